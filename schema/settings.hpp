@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schema/names.hpp"
+#include "schema/time.hpp"
+
+namespace sendq {
+
+enum class Delivery { at_most_once, idempotent, at_least_once };
+constexpr auto names_of(Delivery) {
+  return name_list("at-most-once", "idempotent", "at-least-once");
+}
+
+// A setting's value, from JSON, TOML, the environment or the database. Each reading throws a
+// Problem that says what was expected.
+struct Scalar {
+  // `untyped` comes from a source that has only text.
+  enum class Type { text, number, boolean, untyped, other };
+  Type type = Type::untyped;
+  std::string_view text;
+
+  std::string_view as_text() const;
+  bool as_boolean() const;
+  int as_integer(int least, int most) const;
+  double as_fraction() const;
+  Duration as_duration(Duration least = 0ms) const;
+};
+
+// One layer of the settings that a job, a destination, a preset or the defaults can give.
+struct JobSettings {
+  std::optional<Delivery> delivery;
+  std::optional<int> max_attempts;
+  std::optional<Duration> backoff;
+  std::optional<Duration> backoff_max;
+  std::optional<double> jitter;
+  std::optional<Duration> connect_timeout;
+  std::optional<Duration> idle_timeout;
+  std::optional<Duration> timeout;
+  std::optional<Duration> deadline;
+  std::optional<bool> expect_json;
+
+  // False when no setting has that name.
+  bool set(std::string_view name, const Scalar& value);
+  // Takes from `lower` whatever is not set here.
+  void fill_from(const JobSettings& lower);
+
+  // The stored form: "name=value", separated by spaces.
+  std::string encode() const;
+  static JobSettings decode(std::string_view text);
+};
+
+template <typename Value>
+void fill(std::optional<Value>& value, const std::optional<Value>& lower) {
+  if (!value) value = lower;
+}
+
+}  // namespace sendq
