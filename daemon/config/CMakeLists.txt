@@ -1,0 +1,1 @@
+sendq_library(config sendq_policy PkgConfig::toml)

@@ -1,0 +1,214 @@
+#include "daemon/config/destination_config.hpp"
+
+#include <algorithm>
+
+#include "daemon/config/rule_settings.hpp"
+#include "daemon/policy/signing.hpp"
+#include "schema/crypto.hpp"
+#include "schema/text.hpp"
+
+namespace sendq {
+namespace {
+
+const Setting& required(const Setting& table, std::string_view name) {
+  auto found = std::ranges::find(table.children, name, &Setting::name);
+  if (found == table.children.end()) table.refuse(fmt::format("needs {}", name));
+  return *found;
+}
+
+OAuth2 read_oauth2(const Setting& table, SecretSource& secrets) {
+  OAuth2 oauth2;
+  table.read_table([&](const Setting& setting) {
+    const auto& name = setting.name;
+    if (name == "token_url")
+      oauth2.token_url = read_url(setting, secrets);
+    else if (name == "client_id")
+      oauth2.client_id = secrets.text_or_secret(setting).value_or("");
+    else if (name == "client_secret")
+      oauth2.client_secret = secrets.secret(setting).value_or("");
+    else if (name == "refresh_token")
+      oauth2.refresh_token = secrets.secret(setting).value_or("");
+    else if (name == "scope")
+      oauth2.scope = setting.text();
+    else if (name == "audience")
+      oauth2.audience = setting.text();
+    else if (name == "secret_in_body")
+      oauth2.secret_in_body = setting.boolean();
+    else
+      return false;
+    return true;
+  });
+  required(table, "token_url");
+  required(table, "client_id");
+  if (std::ranges::count(table.children, "refresh_token", &Setting::name) == 0)
+    required(table, "client_secret");
+  return oauth2;
+}
+
+Header read_basic(const Setting& table, SecretSource& secrets) {
+  std::string user;
+  std::string password;
+  table.read_table([&](const Setting& setting) {
+    if (setting.name == "user")
+      user = secrets.text_or_secret(setting).value_or("");
+    else if (setting.name == "password")
+      password = secrets.secret(setting).value_or("");
+    else
+      return false;
+    return true;
+  });
+  required(table, "user");
+  return {"Authorization", "Basic " + base64_encode(user + ":" + password)};
+}
+
+Header read_auth_header(const Setting& table, SecretSource& secrets) {
+  std::string prefix;
+  table.read_table([&](const Setting& setting) {
+    if (setting.name == "prefix") prefix = setting.text();
+    return setting.name == "prefix" || setting.name == "name" || setting.name == "value";
+  });
+  return {required(table, "name").text(),
+          prefix + secrets.secret(required(table, "value")).value_or("")};
+}
+
+void read_auth(const Setting& table, SecretSource& secrets, DestinationConfig& destination) {
+  auto& headers = destination.auth_headers;
+  auto add = [&](const Setting& setting, Header header) {
+    within(setting.place, [&] { check_header(header); });
+    if (has_header(headers, header.name)) setting.refuse(header.name + " is set twice");
+    headers.push_back(std::move(header));
+  };
+  table.read_table([&](const Setting& setting) {
+    if (setting.name == "bearer") {
+      add(setting, {"Authorization", "Bearer " + secrets.secret(setting).value_or("")});
+    } else if (setting.name == "basic") {
+      add(setting, read_basic(setting, secrets));
+    } else if (setting.name == "header") {
+      for (const auto& item : setting.items()) add(item, read_auth_header(item, secrets));
+    } else if (setting.name == "oauth2") {
+      destination.oauth2 = read_oauth2(setting, secrets);
+    } else {
+      return false;
+    }
+    return true;
+  });
+  if (destination.oauth2 && has_header(headers, "Authorization"))
+    table.refuse("Authorization is set twice");
+}
+
+void read_tls(const Setting& table, SecretSource& secrets, Link& link) {
+  table.read_table([&](const Setting& setting) {
+    const auto& name = setting.name;
+    auto* pem = name == "ca"     ? &link.ca
+                : name == "cert" ? &link.certificate
+                : name == "key"  ? &link.key
+                                 : nullptr;
+    if (!pem) return false;
+    auto text = secrets.file_or_secret(setting);
+    if (text && !contains(*text, "-----BEGIN ")) setting.refuse("is not in PEM format");
+    *pem = text.value_or("");
+    return true;
+  });
+  if (!link.key.empty()) required(table, "cert");
+  if (!link.certificate.empty() && !contains(link.certificate, "PRIVATE KEY"))
+    required(table, "key");
+}
+
+std::vector<std::string> read_signing_keys(const Setting& table, SecretSource& secrets) {
+  table.read_table([](const Setting& setting) { return setting.name == "secret"; });
+  std::vector<std::string> keys;
+  for (const auto& item : required(table, "secret").items()) {
+    if (auto secret = secrets.secret(item)) {
+      keys.push_back(within(item.place, [&] { return signing_key(*secret); }));
+    }
+  }
+  return keys;
+}
+
+Verify read_verify(const Setting& table, const DestinationConfig& destination) {
+  Verify verify;
+  table.read_table([&](const Setting& setting) {
+    if (setting.name == "after") verify.after = setting.duration();
+    return setting.name == "after" || setting.name == "url" || setting.name == "done" ||
+           setting.name == "not_done";
+  });
+  verify.done = read_match(required(table, "done"));
+  verify.not_done = read_match(required(table, "not_done"));
+  const auto& url = required(table, "url");
+  verify.url = url.text();
+  if (!contains(verify.url, "{{key}}"))
+    url.refuse("must hold {{key}}, or every job would get the same answer");
+  if (destination.url.empty()) return verify;
+  if (split_url(verify.url).scheme.empty()) verify.url = join_url(destination.url, verify.url);
+  auto origin = within(url.place, [&] { return origin_of(verify.url); });
+  if (!destination.prefix.covers(origin, verify.url))
+    url.refuse("must be inside the destination's url");
+  return verify;
+}
+
+UrlPrefix read_prefix(const Setting& setting, const std::string& url) {
+  if (url.empty()) return {};
+  auto parts = split_url(url);
+  if (!parts.user_info.empty())
+    setting.refuse("put a user name and password in auth, not in the URL");
+  if (may_climb(parts.path) || contains(parts.path, "*"))
+    setting.refuse(R"(must hold no ".." or "*")");
+  return UrlPrefix::of(url);
+}
+
+}  // namespace
+
+std::string read_url(const Setting& setting, SecretSource& secrets) {
+  auto url = secrets.text_or_secret(setting);
+  if (url) within(setting.place, [&] { origin_of(*url); });
+  return url.value_or("");
+}
+
+DestinationConfig DestinationConfig::read(const Setting& table, SecretSource& secrets) {
+  auto name_byte = [](char c) { return is_alnum(c) || c == '-' || c == '_' || c == '.'; };
+  if (table.name.empty() || !std::ranges::all_of(table.name, name_byte)) {
+    table.refuse(R"(a destination's name is letters, digits, "-", "_" and ".")");
+  }
+  DestinationConfig destination{.name = table.name};
+  Link link;
+  const Setting* verify = nullptr;
+  table.read_table([&](const Setting& setting) {
+    const auto& name = setting.name;
+    if (name == "url") {
+      destination.url = read_url(setting, secrets);
+      destination.url_is_secret = setting.shape == Setting::Shape::table;
+      destination.prefix = read_prefix(setting, destination.url);
+    } else if (name == "fallback") {
+      destination.fallback = read_url(setting, secrets);
+      destination.fallback_prefix = read_prefix(setting, destination.fallback);
+    } else if (name == "proxy") {
+      link.proxy = secrets.text_or_secret(setting);
+    } else if (name == "preset")
+      destination.preset = setting;
+    else if (name == "auth")
+      read_auth(setting, secrets, destination);
+    else if (name == "tls")
+      read_tls(setting, secrets, link);
+    else if (name == "sign")
+      destination.signing_keys = read_signing_keys(setting, secrets);
+    else if (name == "verify")
+      verify = &setting;
+    else
+      return destination.profile.set(setting);
+    return true;
+  });
+  required(table, "url");
+  if (verify) destination.verify = read_verify(*verify, destination);
+  destination.link = std::make_shared<const Link>(std::move(link));
+  return destination;
+}
+
+std::string DestinationConfig::credentials_digest() const {
+  auto grant = oauth2.value_or(OAuth2{});
+  return sha256(fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", url, encode_headers(auth_headers),
+                            grant.token_url, grant.client_id, grant.client_secret,
+                            grant.refresh_token, grant.scope, grant.audience,
+                            grant.secret_in_body));
+}
+
+}  // namespace sendq

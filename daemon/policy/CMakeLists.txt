@@ -1,0 +1,1 @@
+sendq_library(policy sendq_schema)

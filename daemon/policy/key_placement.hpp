@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "schema/job.hpp"
+#include "schema/request.hpp"
+
+namespace sendq {
+
+enum class KeyRoom {
+  free,
+  taken,  // the caller put a key of its own there, which is just as stable and is left alone
+  none,   // the body is not the JSON object or form that the key goes in
+};
+KeyRoom room_for_key(const Request& request, const KeyPlace& place);
+
+// Puts the key in the request, if there is room. The same arguments give the same bytes.
+void place_key(Request& request, std::string_view key, const Terms& terms);
+
+// The key as its API gets it: one that is too long is hashed, since cut keys could collide.
+std::string key_on_the_wire(std::string_view key, const Terms& terms);
+
+}  // namespace sendq
