@@ -1,0 +1,1 @@
+sendq_library(api sendq_system)

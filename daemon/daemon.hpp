@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "daemon/api/http_server.hpp"
+#include "daemon/api/relay.hpp"
+#include "daemon/engine/worker.hpp"
+#include "daemon/system/state_folder.hpp"
+#include "daemon/transport/transport.hpp"
+
+namespace sendq {
+
+// The loop thread: it carries requests and replies to the store thread, carries out what that has
+// committed, and answers to signals and systemd.
+class Daemon {
+ public:
+  Daemon(Places places, StateFolder& folder, const std::shared_ptr<const Config>& config,
+         Config::Use use);
+  ~Daemon();
+
+  // Each returns after an orderly stop, and throws when it cannot go on.
+  void serve();
+  void serve_one_client(Descriptor connection);
+
+ private:
+  Inbox& inbox();
+  void post_inbox();
+  void take_outboxes();
+  void adopt_config(const std::shared_ptr<const Config>& config);
+  void reload();
+  void stop();
+  void close_api();
+  // Through the store thread and back, so that `then` proves both alive.
+  void with_status(std::function<void(const std::string&)> then);
+  void feed_watchdog();
+
+  Places places_;
+  bool is_quiet_;
+  Loop loop_;
+  Descriptor wakeup_;
+  Engine engine_;
+  Relay relay_;
+  Transport transport_;
+  HttpServer api_;
+  HttpServer monitoring_;
+  std::string monitoring_address_;
+  bool owns_socket_ = false;
+  bool is_stopping_ = false;
+  bool is_closing_ = false;
+
+  Inbox inbox_;
+  Event post_inbox_;
+  Event woken_;
+  Event status_timer_;
+  Event watchdog_timer_;
+  Event stop_timer_;
+  Event terminate_signal_;
+  Event interrupt_signal_;
+  Event reload_signal_;
+  Worker worker_;  // last, so that its thread ends first
+};
+
+}  // namespace sendq

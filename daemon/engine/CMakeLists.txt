@@ -1,0 +1,1 @@
+sendq_library(engine sendq_config sendq_store Threads::Threads)

@@ -1,0 +1,108 @@
+#include "daemon/engine/calls.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include "daemon/policy/key_placement.hpp"
+#include "daemon/policy/signing.hpp"
+#include "schema/text.hpp"
+
+namespace sendq {
+namespace {
+
+Call planned_call(Request request, const Target& target, const Plan& plan,
+                  const Destination& destination) {
+  Call call{.request = std::move(request),
+            .origin = target.origin,
+            .connect_timeout = plan.connect_timeout,
+            .idle_timeout = plan.idle_timeout,
+            .timeout = plan.timeout};
+  if (!target.config) return call;
+  Headers credentials = target.config->auth_headers;
+  if (target.config->oauth2)
+    credentials.push_back({"Authorization", "Bearer " + destination.sign_in.access_token});
+  // A header that the job sets itself wins.
+  std::erase_if(credentials, [&](const Header& header) {
+    return has_header(call.request.headers, header.name);
+  });
+  call.grant = Grant{target.config->prefix, std::move(credentials), target.config->link};
+  return call;
+}
+
+std::string on_fallback(std::string_view url, const DestinationConfig& config) {
+  auto parts = split_url(url);
+  auto path = parts.path;
+  for (std::size_t i = 0; i < config.prefix.segments.size(); ++i) {
+    path.remove_prefix(std::min(path.find('/', 1), path.size()));
+  }
+  return join_url(config.fallback, fmt::format("{}{}", path, parts.query));
+}
+
+}  // namespace
+
+Call attempt_call(const Job& job, Request request, const Target& target, const Plan& plan,
+                  const Destination& destination, Route route, Time now) {
+  bool safe = is_safe_method(job.method);
+  request.url = target.url;
+  if (!safe) place_key(request, job.key, plan.terms);
+  Call call = planned_call(std::move(request), target, plan, destination);
+  call.follow_redirects = safe && job.follow_redirects;
+  if (job.webhook) call.reach = Reach::public_only;
+  if (!call.grant) return call;
+
+  const auto& config = *target.config;
+  if (!config.signing_keys.empty()) {
+    const auto& body = call.request.body;
+    auto signature =
+        signature_headers(config.signing_keys, job.key, body ? std::string_view(*body) : "", now);
+    for (const auto& header : signature) remove_header(call.request.headers, header.name);
+    call.grant->signature = std::move(signature);
+  }
+  if (route == Route::fallback) {
+    call.request.url = on_fallback(target.url, config);
+    call.origin = config.fallback_prefix.origin;
+    call.grant->prefix = config.fallback_prefix;
+  }
+  return call;
+}
+
+Call look_up_call(const Job& job, const Request& request, const Target& target, const Plan& plan,
+                  const Destination& destination) {
+  // Dots are escaped too, so that a key cannot be read as a step in the path.
+  auto key =
+      boost::replace_all_copy(percent_encode(key_on_the_wire(job.key, plan.terms)), "..", "%2E%2E");
+  Request look_up{"GET",
+                  boost::replace_all_copy(target.config->verify.value().url, "{{key}}", key)};
+  // An API may answer 404 to a stranger, so ask as whoever sent the request.
+  for (const auto& header : request.headers) {
+    if (names_credential(lowercase(header.name))) look_up.headers.push_back(header);
+  }
+  look_up.headers.push_back({"Cache-Control", "no-cache"});
+  return planned_call(std::move(look_up), target, plan, destination);
+}
+
+Call own_call(const std::string& url, std::string_view content_type, std::string body,
+              std::shared_ptr<const Link> link) {
+  auto origin = origin_of(url);
+  Headers headers{{"Content-Type", std::string(content_type)}, {"Accept", "application/json"}};
+  return {.request = {"POST", url, std::move(headers), std::move(body)},
+          .origin = origin,
+          .grant = Grant{{origin, {}}, {}, std::move(link)}};
+}
+
+Secrets secrets_in(const Call& call, std::string_view job_key, bool has_secret_url) {
+  Secrets secrets;
+  secrets.add_url(call.request.url);
+  for (const auto& header : call.request.headers) {
+    if (header.value != job_key) secrets.add_header(header);
+  }
+  if (call.request.body) secrets.add_body(*call.request.body);
+  if (!call.grant) return secrets;
+  for (const auto& header : call.grant->credentials) secrets.add_header(header);
+  if (call.grant->link && call.grant->link->proxy) secrets.add_url(*call.grant->link->proxy);
+  if (has_secret_url) {
+    for (const auto& segment : call.grant->prefix.segments) secrets.add(segment);
+  }
+  return secrets;
+}
+
+}  // namespace sendq

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/policy/call.hpp"
+#include "schema/job.hpp"
+
+namespace sendq {
+
+// The numbers are syslog's.
+enum class Severity { error = 3, warning = 4, notice = 5, info = 6 };
+
+// Holds no secret and no text of any body.
+struct LogLine {
+  Severity severity = Severity::info;
+  std::string message;
+  JobId job = 0;
+  std::string destination;
+  int attempt = 0;
+  int status = 0;
+  std::optional<Outcome> outcome;
+  std::optional<Reason> reason;
+};
+
+// What the engine wants done outside it. Handed over only after the commit that it depends on.
+struct Effects {
+  std::vector<std::shared_ptr<const Call>> calls;
+  std::vector<LogLine> log;
+  std::vector<JobId> changed_jobs;
+  std::vector<BatchId> released_batches;
+};
+
+}  // namespace sendq

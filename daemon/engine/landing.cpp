@@ -1,0 +1,120 @@
+// The half of settlement.hpp that changes memory only.
+
+#include <algorithm>
+
+#include "daemon/engine/calls.hpp"
+#include "daemon/engine/sentences.hpp"
+#include "daemon/engine/settlement.hpp"
+
+namespace sendq {
+namespace {
+
+constexpr int refusals_before_hold = 3;
+// One with the old token, and one with the token fetched because of it.
+constexpr int token_refusals_before_hold = 2;
+
+Sign sign_of(const Reply& reply, const Verdict& verdict) {
+  if (reply.blocked || reply.local_fault) return Sign::none;
+  if (reply.status == 0) return Sign::silent;
+  if (reply.status >= 500 && verdict.outcome != Outcome::succeeded) return Sign::failing;
+  return verdict.outcome == Outcome::refused ? Sign::throttled : Sign::healthy;
+}
+
+Feedback feedback_from(const Reply& reply, const Landing& landing, Time now) {
+  const auto& [job, plan] = std::tie(landing.flight.job, landing.flight.plan);
+  const auto& verdict = landing.verdict;
+  Feedback feedback{sign_of(reply, verdict), job.id, reply.elapsed};
+  // A wait that comes with a 409 or a 404 is about that one request.
+  if (verdict.outcome != Outcome::rejected && reply.status != 409) feedback.wait = verdict.wait;
+  if (!feedback.wait && reply.status == 429) feedback.wait = plan.backoff;
+  if (feedback.wait) feedback.wait = std::min(*feedback.wait, plan.backoff_max);
+  feedback.quota = announced_quota(reply.headers, now);
+  if (feedback.quota)
+    feedback.quota->resets_in = std::min(feedback.quota->resets_in, plan.backoff_max);
+  return feedback;
+}
+
+// Returns why the destination is to be held, if it is.
+std::string watch_credential(Destination& destination, const Flight& flight, const Reply& reply,
+                             const Verdict& verdict) {
+  auto& sign_in = destination.sign_in;
+  if (flight.credential_generation != sign_in.generation || reply.status == 0) return {};
+  if (!verdict.credential_refused) {
+    if (reply.status < 500 && reply.status != 429) sign_in.refusals = 0;
+    return {};
+  }
+  bool has_token = !sign_in.access_token.empty();
+  if (has_token) {
+    sign_in.access_token.clear();
+    ++sign_in.generation;
+  }
+  if (++sign_in.refusals < (has_token ? token_refusals_before_hold : refusals_before_hold))
+    return {};
+  return has_token ? "it answered 401 to a fresh OAuth2 token"
+                   : "it keeps answering 401 to its credentials";
+}
+
+std::optional<bool> look_up_answer(const Destination& destination, const Reply& reply) {
+  if (!destination.config || !destination.config->verify || !reply.error.empty()) return {};
+  ReplyReader reader(reply);
+  bool done = reader.matches(destination.config->verify->done);
+  if (done == reader.matches(destination.config->verify->not_done)) return std::nullopt;
+  return done;
+}
+
+}  // namespace
+
+Landing land(Queue& queue, Flight flight, Reply reply) {
+  Landing landing{std::move(flight)};
+  const auto& job = landing.flight.job;
+  const auto& call = *landing.flight.call;
+  auto& destination = queue.destinations.at(job.destination);
+  bool own_credential =
+      call.grant && (!call.grant->credentials.empty() || landing.flight.has_secret_url);
+  const auto& verdict = landing.verdict =
+      judge(reply,
+            {destination.rules, job.in_doubt, landing.flight.plan.expect_json && !job.verifying,
+             own_credential},
+            queue.now);
+  landing.elapsed = reply.elapsed;
+
+  auto feedback = feedback_from(reply, landing, queue.now);
+  bool was_open = destination.flow.lasting.circuit.is_open();
+  destination.flow.finish(destination.limits, landing.flight.ticket, feedback, queue.now);
+  landing.circuit_opened = !was_open && destination.flow.lasting.circuit.is_open();
+  landing.circuit_closed = was_open && !destination.flow.lasting.circuit.is_open();
+  landing.hold = watch_credential(destination, landing.flight, reply, verdict);
+  if (landing.hold.empty()) landing.hold = verdict.hold;
+
+  bool succeeded = verdict.outcome == Outcome::succeeded;
+  bool is_clean = succeeded && !verdict.bad_response && reply.error.empty();
+  auto secrets = is_clean && reply.body.empty()
+                     ? Secrets()
+                     : secrets_in(call, job.key, landing.flight.has_secret_url);
+  if (job.verifying) {
+    landing.was_done = look_up_answer(destination, reply);
+    landing.summary = reply.status
+                          ? fmt::format("The look-up was answered {}", reply.status)
+                          : fmt::format("The look-up failed ({})", secrets.redact(reply.error));
+    return landing;
+  }
+
+  destination.recent.add(succeeded, reply.status ? std::optional(reply.elapsed) : std::nullopt,
+                         destination.limits.circuit.window);
+  queue.totals.count_attempt(destination.name, job.tag, verdict.outcome, reply.elapsed, queue.now);
+  if (!is_clean) landing.summary = what_happened(reply, verdict, secrets);
+  if (!succeeded || verdict.bad_response) landing.excerpt = what_it_said(reply, secrets);
+  if (!is_clean) landing.flight.reusable_for.clear();
+  if (reply.status != 0) {
+    landing.response = Response{job.id,
+                                queue.now,
+                                reply.status,
+                                secrets.redact(reply.error),
+                                secrets.find_in(reply.body),
+                                std::move(reply.headers),
+                                std::move(reply.body)};
+  }
+  return landing;
+}
+
+}  // namespace sendq

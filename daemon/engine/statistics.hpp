@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/job.hpp"
+
+namespace sendq {
+
+// None of this outlasts the process.
+
+// A destination's latest attempts.
+class Recent {
+ public:
+  void add(bool succeeded, std::optional<Duration> latency, std::size_t window);
+  std::optional<double> success_rate() const;
+  // Of the attempts that got an answer.
+  std::optional<Duration> latency(double quantile) const;
+
+ private:
+  std::vector<bool> results_;
+  std::vector<std::int32_t> latencies_ms_;
+  std::size_t oldest_latency_ = 0;
+};
+
+// Counts since the start, under a bounded set of labels, and for each minute of the last hour.
+class Totals {
+ public:
+  static constexpr std::size_t most_destinations = 100;
+  static constexpr std::size_t most_tagged_series = 200;
+  static constexpr std::string_view other = "(other)";
+  static constexpr std::array<Duration, 8> latency_bounds{10ms,   50ms, 250ms, 1s,
+                                                          2500ms, 10s,  30s,   2min};
+
+  struct Series {
+    std::int64_t submitted = 0;
+    std::array<std::int64_t, all_names<Outcome>.size()> attempts{};
+    std::array<std::int64_t, all_names<Reason>.size()> deaths{};
+  };
+  struct Labelled {
+    std::map<std::string, Series, std::less<>> by_tag;
+    std::array<std::int64_t, latency_bounds.size() + 1> latencies{};
+    Duration latency_sum{};
+  };
+  struct Minute {
+    Time start;
+    std::int64_t succeeded = 0;
+    std::int64_t failed = 0;
+    std::int64_t died = 0;
+  };
+
+  // The destination's own name if it has a label or can still get one, and else `other`.
+  const std::string& label(std::string_view destination);
+  void count_submission(std::string_view destination, std::string_view tag);
+  void count_attempt(std::string_view destination, std::string_view tag, Outcome outcome,
+                     Duration elapsed, Time now);
+  void count_death(std::string_view destination, std::string_view tag, Reason reason, Time now);
+
+  const std::map<std::string, Labelled, std::less<>>& by_destination() const {
+    return by_destination_;
+  }
+  const std::deque<Minute>& minutes() const { return minutes_; }
+
+ private:
+  std::pair<const std::string, Labelled>& entry(std::string_view destination);
+  Series& series(Labelled& labelled, std::string_view tag);
+  Minute& minute(Time now);
+
+  std::map<std::string, Labelled, std::less<>> by_destination_;
+  std::size_t tagged_series_ = 0;
+  std::deque<Minute> minutes_;
+};
+
+}  // namespace sendq

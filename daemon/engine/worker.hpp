@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "daemon/engine/engine.hpp"
+
+namespace sendq {
+
+// What one turn gave.
+struct Outbox {
+  Effects effects;
+  std::vector<Command> commands;
+  std::size_t reply_bytes = 0;  // of the bodies that it took in
+  bool has_stopped = false;
+  std::string failure;  // the engine cannot go on
+};
+
+// The store thread. All that is posted during one turn goes into the next, and so shares a commit.
+class Worker {
+ public:
+  // `wake` is called on the store thread whenever there is something to `take`.
+  Worker(Engine& engine, std::function<void()> wake);
+  ~Worker();
+
+  void start();
+  void post(Inbox inbox);
+  std::vector<Outbox> take();
+
+ private:
+  void run();
+  bool wait_for_work(Inbox& inbox);
+  void publish(Outbox outbox);
+
+  Engine& engine_;
+  std::function<void()> wake_;
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  Inbox inbox_;
+  std::vector<Outbox> outboxes_;
+  bool quit_ = false;
+  std::thread thread_;
+};
+
+}  // namespace sendq

@@ -1,0 +1,1 @@
+sendq_library(store sendq_policy PkgConfig::sqlite)

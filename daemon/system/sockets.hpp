@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "schema/descriptor.hpp"
+
+namespace sendq {
+
+// Takes the place of a socket that a dead process left, and of nothing else.
+Descriptor listen_on_path(const std::string& path, mode_t mode);
+// "address:port".
+Descriptor listen_on_tcp(const std::string& endpoint);
+// The name of the Unix user at the other end.
+std::string peer_user(int socket);
+
+}  // namespace sendq

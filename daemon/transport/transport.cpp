@@ -1,0 +1,152 @@
+#include "daemon/transport/transport.hpp"
+
+#include <fmt/format.h>
+
+namespace sendq {
+namespace {
+
+constexpr std::size_t most_spare_handles = 256;
+
+void check(CURLMcode code) {
+  if (code != CURLM_OK)
+    throw std::runtime_error(fmt::format("libcurl failed: {}", curl_multi_strerror(code)));
+}
+
+}  // namespace
+
+Transport::Transport(Loop& loop, std::function<void(Reply)> on_reply)
+    : loop_(loop),
+      on_reply_(std::move(on_reply)),
+      multi_(curl_multi_init()),
+      timer_(loop, [this] { drive(CURL_SOCKET_TIMEOUT, 0); }),
+      unpause_(loop, [this] { unpause_transfers(); }) {
+  commons_.share = curl_share_init();
+  curl_share_setopt(commons_.share, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION);
+  curl_multi_setopt(multi_, CURLMOPT_PIPELINING, long{CURLPIPE_NOTHING});
+  curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+  curl_multi_setopt(
+      multi_, CURLMOPT_SOCKETFUNCTION,
+      +[](CURL*, curl_socket_t socket, int what, void* self, void*) {
+        static_cast<Transport*>(self)->watch(socket, what);
+        return 0;
+      });
+  curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, &timer_);
+  curl_multi_setopt(
+      multi_, CURLMOPT_TIMERFUNCTION, +[](CURLM*, long milliseconds, void* data) {
+        auto& timer = *static_cast<Event*>(data);
+        milliseconds < 0 ? timer.cancel() : timer.after(Duration(milliseconds));
+        return 0;
+      });
+}
+
+Transport::~Transport() {
+  for (auto& [easy, active] : active_) {
+    curl_multi_remove_handle(multi_, easy);
+    curl_easy_cleanup(easy);
+  }
+  for (auto* easy : spare_handles_) curl_easy_cleanup(easy);
+  curl_multi_cleanup(multi_);
+  curl_share_cleanup(commons_.share);
+}
+
+void Transport::set_limits(int max_in_flight, std::size_t reply_budget) {
+  // By default the pool shrinks with the number of transfers, and closes connections between
+  // bursts.
+  curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, long{max_in_flight});
+  commons_.reply_budget = reply_budget;
+}
+
+void Transport::start(std::shared_ptr<const Call> call) {
+  if (spare_handles_.empty()) spare_handles_.push_back(curl_easy_init());
+  CURL* easy = spare_handles_.back();
+  spare_handles_.pop_back();
+  if (!easy) throw std::bad_alloc();
+  auto idle_timeout = call->idle_timeout;
+  auto& active = active_.try_emplace(easy, easy, std::move(call), commons_).first->second;
+  if (idle_timeout)
+    active.idle_timer.emplace(loop_, [this, easy](Event::Ready) { check_idle(easy); })
+        .after(*idle_timeout);
+  advance(easy);
+}
+
+void Transport::advance(CURL* easy) {
+  auto& transfer = active_.at(easy).transfer;
+  if (transfer.prepare()) return check(curl_multi_add_handle(multi_, easy));
+  auto reply = transfer.take_reply();
+  unstored_bytes_ += reply.body.size();
+  if (favoured_ == easy) favoured_ = nullptr;
+  active_.erase(easy);
+  if (spare_handles_.size() < most_spare_handles) {
+    spare_handles_.push_back(easy);
+  } else {
+    curl_easy_reset(easy);
+    curl_easy_cleanup(easy);
+  }
+  on_reply_(std::move(reply));
+}
+
+void Transport::check_idle(CURL* easy) {
+  auto& [transfer, idle_timer] = active_.at(easy);
+  auto limit = transfer.call().idle_timeout.value();
+  if (auto silence = transfer.silence(); silence < limit)
+    return idle_timer.value().after(limit - silence);
+  check(curl_multi_remove_handle(multi_, easy));
+  transfer.abandon(fmt::format("timed out: idle for {}", format_duration(limit)));
+  advance(easy);
+}
+
+void Transport::drive(curl_socket_t socket, int flags) {
+  int running = 0;
+  check(curl_multi_socket_action(multi_, socket, flags, &running));
+  int queued = 0;
+  while (const CURLMsg* message = curl_multi_info_read(multi_, &queued)) {
+    CURL* easy = message->easy_handle;
+    CURLcode result = message->data.result;
+    check(curl_multi_remove_handle(multi_, easy));
+    active_.at(easy).transfer.conclude(result);
+    advance(easy);
+  }
+  if (commons_.reply_bytes > commons_.reply_budget && !favoured_) unpause_.soon();
+}
+
+void Transport::watch(curl_socket_t socket, int what) {
+  // An entry stays for the descriptor's next use, since its own handler may be running.
+  auto& event = sockets_
+                    .try_emplace(socket, loop_,
+                                 [this, socket](Event::Ready ready) {
+                                   drive(socket, (ready.readable ? CURL_CSELECT_IN : 0) |
+                                                     (ready.writable ? CURL_CSELECT_OUT : 0));
+                                 })
+                    .first->second;
+  if (what == CURL_POLL_REMOVE) return event.cancel();
+  event.on_descriptor(socket, {(what & CURL_POLL_IN) != 0, (what & CURL_POLL_OUT) != 0});
+}
+
+void Transport::release_reply_bytes(std::size_t bytes) {
+  if (commons_.reply_bytes > commons_.reply_budget) unpause_.soon();
+  commons_.reply_bytes -= bytes;
+  unstored_bytes_ -= bytes;
+}
+
+// Over the budget, one transfer at a time goes on, so that the budget is sure to come free.
+void Transport::unpause_transfers() {
+  std::vector<CURL*> paused;
+  for (auto& [easy, active] : active_) {
+    if (active.transfer.is_paused()) paused.push_back(easy);
+  }
+  for (auto* easy : paused) {
+    bool is_over = commons_.reply_bytes > commons_.reply_budget;
+    if (is_over && (favoured_ || unstored_bytes_ > commons_.reply_budget / 2)) return;
+    if (is_over) favoured_ = easy;
+    auto& transfer = active_.at(easy).transfer;
+    transfer.unpause(is_over);
+    // Delivers what libcurl held back, which can end the transfer.
+    if (auto result = curl_easy_pause(easy, CURLPAUSE_CONT)) {
+      check(curl_multi_remove_handle(multi_, easy));
+      transfer.conclude(result);
+      advance(easy);
+    }
+  }
+}
+
+}  // namespace sendq

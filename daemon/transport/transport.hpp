@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "daemon/system/loop.hpp"
+#include "daemon/transport/transfer.hpp"
+
+namespace sendq {
+
+// Makes calls with libcurl's multi-socket interface. Each starts at once: nothing waits in here,
+// where its time-out would be running.
+class Transport {
+ public:
+  Transport(Loop& loop, std::function<void(Reply)> on_reply);
+  ~Transport();
+
+  void set_limits(int max_in_flight, std::size_t reply_budget);
+  void start(std::shared_ptr<const Call> call);
+  // Tells it that replies with this many bytes of body have been stored.
+  void release_reply_bytes(std::size_t bytes);
+
+ private:
+  struct Active {
+    Active(CURL* easy, std::shared_ptr<const Call> call, TransferCommons& commons)
+        : transfer(easy, std::move(call), commons) {}
+    Transfer transfer;
+    std::optional<Event> idle_timer;
+  };
+
+  void advance(CURL* easy);
+  void check_idle(CURL* easy);
+  void drive(curl_socket_t socket, int flags);
+  void watch(curl_socket_t socket, int what);
+  void unpause_transfers();
+
+  Loop& loop_;
+  std::function<void(Reply)> on_reply_;
+  TransferCommons commons_;
+  CURLM* multi_;
+  Event timer_;
+  Event unpause_;
+  std::unordered_map<curl_socket_t, Event> sockets_;
+  std::unordered_map<CURL*, Active> active_;
+  std::vector<CURL*> spare_handles_;
+  CURL* favoured_ = nullptr;
+  std::size_t unstored_bytes_ = 0;
+};
+
+}  // namespace sendq
