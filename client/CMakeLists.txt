@@ -1,0 +1,3 @@
+sendq_library(client sendq_schema ${CSV_LIBRARY})
+add_executable(sendq main.cpp)
+target_link_libraries(sendq PRIVATE sendq_client)
