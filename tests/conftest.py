@@ -1,0 +1,39 @@
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.programs import Queue
+from support.server import Server
+
+
+@pytest.fixture
+def idle():
+    """A queue with no daemon yet. Its path is short, as a socket's must be."""
+    folder = Path(tempfile.mkdtemp(prefix="sendq-"))
+    queue = Queue(folder)
+    yield queue
+    if queue.daemon:
+        queue.kill()
+    shutil.rmtree(folder)
+    assert "Sanitizer" not in queue.log and "runtime error" not in queue.log, queue.log
+
+
+@pytest.fixture
+def q(idle):
+    return idle.start()
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(*answers, **options):
+        servers.append(Server(*answers, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.stop()
+    assert not any(server.failed for server in servers)

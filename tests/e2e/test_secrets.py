@@ -1,0 +1,88 @@
+"""Secrets reach the server, and nowhere else."""
+
+import base64
+import json
+from urllib.parse import quote
+
+from support.programs import QUICK, posts
+from support.server import reply
+
+PATH_TOKEN = "xoxb9A7fQ2mZ81kLp0Tt"
+SECRETS = ["hunter-two", "query/val ue", "bearer-word", "apikeyword", "cookieword", PATH_TOKEN,
+           "bodyword"]
+LEAKS = SECRETS + [quote(SECRETS[1], safe=""), "query\\/val",
+                   base64.b64encode(b"alice:hunter-two").decode()]
+
+
+def secret_request(server):
+    url = server.url.replace("//", "//alice:hunter-two@")
+    return [f"{url}/hooks/{PATH_TOKEN}?token={quote(SECRETS[1], safe='')}",
+            "-H", "X-Auth: Bearer bearer-word", "-H", "X-Api-Key: apikeyword",
+            "-b", "session=cookieword", "-d", "client_secret=bodyword&note=BODYTEXT"]
+
+
+def echo(status):
+    def answer(request):
+        seen = " ".join(SECRETS + [json.dumps(SECRETS[1]).replace("/", "\\/"), request.target,
+                                   request.headers["authorization"]])
+        return reply(status, f"REPLYTEXT {seen}", {"Location": request.target})
+    return answer
+
+
+def everything_shown(q, job):
+    commands = [["show", job], ["list"], ["dead"], ["dead", "list"], ["status"], ["metrics"],
+                ["export"], ["wait", job]]
+    results = [q.run(*command, "--format", form, status=None)
+               for command in commands for form in ("table", "json")]
+    return "".join(r.out + r.err for r in results) + str(q.sql("SELECT * FROM dead_letters"))
+
+
+def test_no_secret_is_shown_even_where_a_reply_echoes_it(idle, serve):
+    alerts = serve()
+    q = idle.start(f"{QUICK}[alert]\nurl = '{alerts.url}'\ngather = 0")
+    server = serve(echo(503), echo(307), started=False)
+    job = q.submit(*secret_request(server))
+    q.attempted(job)
+    server.start()
+    assert "REPLYTEXT" in q.ended(job)["detail"]
+    told = alerts.wait_for(1).body.decode()
+    q.wait_for_log("is dead")
+    shown = everything_shown(q, job) + q.log + told
+    assert [leak for leak in LEAKS if leak in shown] == []
+    assert "TEXT" not in q.log + told and "BODYTEXT" not in shown
+    assert "/hooks/***?token=***" in shown
+    assert all(secret in q.run("response", job).out for secret in SECRETS)
+
+
+def test_an_echo_in_a_success_is_hidden_after_the_request_is_erased(q, serve):
+    job = q.ended(q.submit(*secret_request(serve(echo(200)))))["id"]
+    shown = everything_shown(q, job)
+    assert "REPLYTEXT" in shown and [leak for leak in LEAKS if leak in shown] == []
+
+
+def test_the_secrets_of_settled_jobs_are_erased(q, serve):
+    server, gone = serve(), serve(404)
+    headers = {"Authorization": "Bearer erase-this-secret"}
+    kept = {"Authorization": "Bearer still-needed"}
+    q.batch([job for _ in range(150) for job in (
+        posts(server.url + "?k=erase-this-secret", 2, headers=headers, tag="now")
+        + posts(gone.url, 1, headers=headers, tag="now")
+        + posts(server.url, 1, headers=headers, delay="1h", tag="later")
+        + posts(server.url, 1, headers=kept, delay="1h"))])
+    q.drain("--tag", "now")
+    q.run("cancel", "--tag", "later", "--yes")
+    q.run("dead", "drop", "--all", "--yes")
+    q.stop()
+    assert b"still-needed" in q.stored_bytes()
+    assert q.stored_bytes().count(b"erase-this-secret") == 0
+
+
+def test_terminal_escapes_are_shown_inert(q, serve):
+    nasty = "\x1b[2J\x07\u009b\u202e"
+    server = serve(reply(400, nasty.encode() + b"\xff\nsecond line"))
+    job = q.ended(q.post(server.url, "--tag", "a\n" + nasty))["id"]
+    q.wait_for_log("is dead")
+    shown = q.log + "".join(q.run(*words).stdout.decode() for words in (
+        ["show", job], ["list"], ["dead"], ["metrics"], ["export", "--format", "csv"]))
+    assert not set(shown) & set("\x1b\x07\u009b\u202e")
+    assert "\\x1b[2J" in shown
