@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "client/curl_options.hpp"
 #include "client/filter.hpp"
@@ -58,11 +59,13 @@ struct Totals {
   std::int64_t skipped = 0;
   std::string first_refusal;
   JobId last_id = 0;
+  std::set<std::string> origins;
 };
 
 // Each page is a commit of its own, and no job is met twice, so this can stop and be run again.
 Totals run_pages(Api& api, const Resource& resource, const std::string& changes,
                  std::optional<std::int64_t> limit) {
+  Api::Hold hold(api);
   Totals totals;
   Progress progress;
   for (Json next = 0; !next.is_null() && totals.done != limit;) {
@@ -75,6 +78,7 @@ Totals run_pages(Api& api, const Resource& resource, const std::string& changes,
     totals.need_force += page["need_force"].get<std::int64_t>();
     totals.skipped += page["skipped"].get<std::int64_t>();
     totals.last_id = std::max<JobId>(totals.last_id, page["last_id"]);
+    totals.origins.insert(page["origins"].begin(), page["origins"].end());
     next = page["next"];
     progress.show("jobs", totals.done);
   }
@@ -115,8 +119,15 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
   bool asks =
       !dry_run && !arguments.has("yes") && (action != Action::resolve || isatty(STDIN_FILENO));
   Totals totals;
-  if (dry_run || asks)
+  bool replaces_header = arguments.has("header");
+  if (dry_run || asks || replaces_header)
     totals = run_pages(api, Resource(resource).flag("dry_run", true), changes, limit);
+  if (replaces_header && totals.origins.size() > 1) {
+    invalid(
+        "-H would send that header to {} different origins, {} among them; choose one with "
+        "--destination",
+        totals.origins.size(), *totals.origins.begin());
+  }
   if (asks && totals.done > 0) {
     confirm(action, totals);
     // No more than were agreed to.
@@ -127,6 +138,8 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
     totals = run_pages(api, resource, changes, limit);
   }
 
+  int status = totals.done == 0 && totals.need_force + totals.skipped > 0 && !dry_run ? exit_failed
+                                                                                      : exit_done;
   if (invocation.wants_json()) {
     print_json({{"action", name(action)},
                 {"dry_run", dry_run},
@@ -134,7 +147,7 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
                 {"in_doubt", totals.in_doubt},
                 {"need_force", totals.need_force},
                 {"skipped", totals.skipped}});
-    return exit_done;
+    return status;
   }
   auto buried = action == Action::cancel && totals.in_doubt > 0 && !dry_run
                     ? fmt::format(" {} of them were in doubt, and are now dead letters.",
@@ -144,7 +157,7 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
       dry_run ? fmt::format("Would {}", name(action))
               : std::string(past_tenses[static_cast<std::size_t>(action)]),
       counted(totals.done, "job"), buried, what_is_skipped(totals));
-  return exit_done;
+  return status;
 }
 
 int dead_overview(Invocation& invocation) {
@@ -218,9 +231,10 @@ std::vector<Subcommand> action_commands() {
                          "sendq cancel --tag newsletter"),
           {"dead", "", "Show the dead letters, grouped by cause", "sendq dead", filter_options(),
            dead_overview},
-          action_command(Action::retry, "dead retry", "Queue dead jobs again, with the same key",
-                         "sendq dead retry --status 401 -H 'Authorization: Bearer NEW' --limit 1",
-                         changes),
+          action_command(
+              Action::retry, "dead retry", "Queue dead jobs again, with the same key",
+              "sendq dead retry --destination billing -H 'Authorization: Bearer NEW' --limit 1",
+              changes),
           action_command(Action::resolve, "dead resolve",
                          "Mark dead jobs as succeeded: they did happen", "sendq dead resolve 12"),
           action_command(Action::drop, "dead drop", "Give up dead jobs",

@@ -33,13 +33,25 @@ Connection& Api::connection() {
   return connection_.emplace(dialer_.dial(may_start_helper_));
 }
 
+void Api::release_helper() {
+  if (dialer_.has_daemon() || holds_ > 0) return;
+  connection_.reset();
+  dialer_.await_helper();
+}
+
 bool Api::has_daemon() {
-  if (!connection_) connection();
+  if (!dialer_.has_dialled()) {
+    connection();
+    release_helper();
+  }
   return dialer_.has_daemon();
 }
 
 Answer Api::exchange(std::string_view method, const Resource& resource, std::string_view body) {
-  return connection().exchange(method, resource.text(), body, longest_answer + resource.wait());
+  auto answer =
+      connection().exchange(method, resource.text(), body, longest_answer + resource.wait());
+  release_helper();
+  return answer;
 }
 
 std::string Api::accepted(Answer answer) {
@@ -73,9 +85,10 @@ Json Api::until_answered(std::string_view method, const Resource& resource, std:
           wall_clock() - started_at >= longest_answer + resource.wait())
         throw;
     } catch (const Problem& problem) {
-      // After a request may have arrived, or with a daemon that was there, absence proves nothing.
-      bool is_absent = !connection_ && problem.fault() == Fault::unavailable;
-      if (!is_absent || (!give_up_at && may_start_helper_)) throw;
+      // Once a request may have arrived, or a daemon was there, only its own verdict is final.
+      bool is_verdict =
+          dynamic_cast<const ApiProblem*>(&problem) && problem.fault() != Fault::unavailable;
+      if (is_verdict || (!give_up_at && may_start_helper_)) throw;
       if (started_at > give_up_at.value_or(never)) throw NotKnown(problem.what());
     }
     if (!give_up_at) give_up_at = wall_clock() + longest_restart;

@@ -60,6 +60,22 @@ class Api {
   // For a request that is safe to repeat: asks again if the answer is lost, as across a restart.
   Json post_until_answered(const Resource& resource, std::string_view body = {});
 
+  // With no daemon, the queue's lock is given up after each request, so that a command that waits
+  // on a pipe or a person keeps no other waiting. While a Hold lives, it is kept.
+  class Hold {
+   public:
+    explicit Hold(Api& api) : api_(api) { ++api.holds_; }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() {
+      --api_.holds_;
+      api_.release_helper();
+    }
+
+   private:
+    Api& api_;
+  };
+
   // Connects, if need be, to find out.
   bool has_daemon();
   // From now on a lost daemon is waited for, and no helper takes its place.
@@ -71,11 +87,13 @@ class Api {
 
  private:
   Connection& connection();
+  void release_helper();
   static std::string accepted(Answer answer);
   Json until_answered(std::string_view method, const Resource& resource, std::string_view body);
 
   Dialer dialer_;
   bool may_start_helper_ = true;
+  int holds_ = 0;
   // Closes before the dialer waits for its helper, which ends when this does.
   std::optional<Connection> connection_;
 };

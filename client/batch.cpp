@@ -9,8 +9,8 @@
 namespace sendq {
 namespace {
 
-constexpr std::size_t jobs_per_chunk = 1000;
-constexpr std::size_t bytes_per_chunk = MiB;
+constexpr std::size_t jobs_per_chunk = 2000;
+constexpr std::size_t bytes_per_chunk = 2 * MiB;
 
 // Stages jobs in chunks. Unless it is published, none of them is ever queued.
 class BatchUpload {
@@ -55,10 +55,8 @@ class BatchUpload {
       return api_.post_until_answered(
           Resource(path_ + "/publish").with("rows", rows).flag("again", again).patiently(5min));
     } catch (const NotKnown& error) {
-      throw NotKnown(
-          fmt::format("it is not known whether the batch was queued: {}. It is safe to run the "
-                      "same command again today",
-                      error.what()));
+      throw NotKnown(fmt::format("it is not known whether the batch was queued: {}. {}", error.what(),
+                                 again ? "Look with sendq list before you run it again" : "It is safe to run the same command again today"));
     }
   }
 
@@ -143,6 +141,9 @@ int batch(Invocation& invocation) {
   }
   if (waits) require_daemon(api);
 
+  // Whatever writes into our pipe may itself need the queue's lock.
+  if (!api.has_daemon()) input.spool();
+  Api::Hold hold(api);
   BatchUpload upload(api, input, dry_run, waits);
   try {
     JobSink sink = [&](std::string_view job, int line) { upload.add(job, line); };

@@ -48,6 +48,7 @@ Dialer::Dialer(const PlaceSettings& settings)
 
 Descriptor Dialer::dial(bool may_start_helper) {
   helper_.reset();
+  has_dialled_ = true;
   const auto& path = places_.socket;
   for (Time give_up_at = wall_clock() + patience;; std::this_thread::sleep_for(20ms)) {
     if (auto connection = connect_to(path)) return connection;

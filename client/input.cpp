@@ -1,6 +1,7 @@
 #include "client/input.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cstring>
@@ -18,6 +19,21 @@ Input::Input(const std::string& path)
   if (!file_ || fstat(file_.get(), &status) != 0)
     invalid("cannot read {}: {}", name_, std::strerror(errno));
   size_ = S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+void Input::spool() {
+  if (size_ > 0) return;
+  Descriptor copy(
+      checked(memfd_create("sendq-input", MFD_CLOEXEC), "cannot keep a copy of " + name_));
+  for (std::array<char, 64 * KiB> block{}; auto got = read(file_.get(), block.data(), block.size());
+       size_ += got) {
+    if (got < 0 || write(copy.get(), block.data(), got) != got)
+      invalid("cannot read {}: {}", name_, std::strerror(errno));
+    if (size_ > GiB)
+      fail(Fault::too_large, "with no daemon running, a pipe can bring at most 1 GiB; use a file");
+  }
+  lseek(copy.get(), 0, SEEK_SET);
+  file_ = std::move(copy);
 }
 
 bool Input::fill(const SizeLimit& limit, std::string_view what) {

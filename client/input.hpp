@@ -21,6 +21,9 @@ class Input {
   std::size_t size() const { return size_; }
   std::size_t position() const { return position_; }
 
+  // Takes in all of a pipe now, so that later reading waits for no one.
+  void spool();
+
   // Stops reading, and throws, as soon as it is over the limit.
   std::string read_all(const SizeLimit& limit);
   // The next line without its end, which is LF, CRLF or CR. Valid until the next call.

@@ -5,3 +5,9 @@ endforeach()
 sendq_library(daemon sendq_api sendq_transport)
 add_executable(sendqd main.cpp)
 target_link_libraries(sendqd PRIVATE sendq_daemon)
+
+# Debian's SQLite allocates for every statement, and each thread frees what the other allocated.
+find_library(MIMALLOC_LIBRARY mimalloc)
+if(MIMALLOC_LIBRARY AND NOT SENDQ_SANITIZE)
+  target_link_libraries(sendqd PRIVATE ${MIMALLOC_LIBRARY})
+endif()

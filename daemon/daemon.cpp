@@ -17,6 +17,8 @@ namespace {
 // For clients that are in the middle of a request when all else is done.
 constexpr Duration closing_grace = 2s;
 
+constexpr std::size_t smallest_half = 16;
+
 }  // namespace
 
 Daemon::Daemon(Places places, StateFolder& folder, const std::shared_ptr<const Config>& config,
@@ -25,8 +27,10 @@ Daemon::Daemon(Places places, StateFolder& folder, const std::shared_ptr<const C
       is_quiet_(use == Config::Use::one_command),
       wakeup_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")),
       engine_(folder.store(), folder, config, use, std::random_device()()),
-      relay_(loop_, [this](Command command) { inbox().commands.push_back(std::move(command)); }),
-      transport_(loop_, [this](Reply reply) { inbox().replies.push_back(std::move(reply)); }),
+      relay_(
+          loop_, [this](Command command) { inbox().commands.push_back(std::move(command)); },
+          [this] { post_inbox(); }),
+      transport_(loop_, [this](Reply reply) { take_reply(std::move(reply)); }),
       api_(loop_,
            [this](HttpRequest request, const Respond& respond) {
              serve_api(relay_, std::move(request), respond);
@@ -101,7 +105,19 @@ Inbox& Daemon::inbox() {
   return inbox_;
 }
 
-void Daemon::post_inbox() { worker_.post(std::exchange(inbox_, {})); }
+void Daemon::post_inbox() {
+  if (!inbox_.empty()) worker_.post(std::exchange(inbox_, {}));
+}
+
+// Calls that start together end together, and the two threads would then take turns at one convoy.
+// Handing over the first half early makes two, and keeps both threads busy.
+void Daemon::take_reply(Reply reply) {
+  auto& replies = inbox().replies;
+  replies.push_back(std::move(reply));
+  if (replies.size() >= smallest_half && transport_.in_flight() >= smallest_half &&
+      replies.size() >= transport_.in_flight())
+    post_inbox();
+}
 
 void Daemon::take_outboxes() {
   eventfd_t count = 0;

@@ -26,6 +26,7 @@ class Daemon {
  private:
   Inbox& inbox();
   void post_inbox();
+  void take_reply(Reply reply);
   void take_outboxes();
   void adopt_config(const std::shared_ptr<const Config>& config);
   void reload();

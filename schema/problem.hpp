@@ -17,13 +17,12 @@ enum class Fault {
   not_found,
   wrong_method,
   key_conflict,
-  refused,
-  full,
+  refused, discarded, full,
   unavailable
 };
 constexpr auto names_of(Fault) {
   return name_list("invalid", "too_large", "not_found", "wrong_method", "key_conflict", "refused",
-                   "full", "unavailable");
+                   "discarded", "full", "unavailable");
 }
 
 constexpr int exit_status(Fault fault) {
@@ -33,6 +32,7 @@ constexpr int exit_status(Fault fault) {
       return 1;
     case Fault::key_conflict:
       return 3;
+    case Fault::discarded:
     case Fault::full:
     case Fault::unavailable:
       return 4;

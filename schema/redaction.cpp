@@ -113,15 +113,17 @@ std::string hide_spans(std::string_view text, const std::vector<Span>& spans) {
 void Secrets::add(std::string_view secret) {
   add_spellings(secret);
   if (auto decoded = percent_decode(secret); decoded != secret) add_spellings(decoded);
-  if (contains(secret, "+")) {
-    add_spellings(percent_decode(boost::replace_all_copy(std::string(secret), "+", " ")));
-  }
+  if (contains(secret, "+")) add_spellings(form_decode(secret));
 }
 
 void Secrets::add_spellings(std::string_view secret) {
   if (secret.size() < shortest_secret) return;
   spellings_.emplace_back(secret);
   if (std::ranges::all_of(secret, is_word_byte)) return;
+  // Whatever escapes a server uses, it leaves these pieces as they are.
+  for (auto piece : split(secret, " !\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")) {
+    if (looks_like_token(piece)) spellings_.emplace_back(piece);
+  }
   auto json = json_escape(secret);
   for (auto& spelling : {percent_encode(secret), form_encode(secret), json,
                          boost::replace_all_copy(json, "/", "\\/"), markup_escape(secret)}) {

@@ -153,6 +153,7 @@ void take_key_from_header(Submission& submission, const Limits& limits) {
 template <typename Read>
 void read_known_fields(std::string_view json, const Limits& limits, Read read) {
   for (auto& field : read_fields(json, limits.json_depth)) {
+    if (field.kind == JsonKind::null && field.name != "json" && field.name != "key") continue;
     if (!within(field.name, [&] { return read(field); })) {
       invalid("unknown field \"{}\"", shortened(field.name, 40));
     }

@@ -132,6 +132,10 @@ std::string percent_decode(std::string_view text) {
   return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
+std::string form_decode(std::string_view text) {
+  return percent_decode(boost::replace_all_copy(std::string(text), "+", " "));
+}
+
 std::string markup_escape(std::string_view text) {
   std::string result(text);
   for (auto [character, entity] :

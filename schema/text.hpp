@@ -53,6 +53,7 @@ std::string percent_encode(std::string_view text);
 // As percent_encode, with "+" for a space.
 std::string form_encode(std::string_view text);
 std::string percent_decode(std::string_view text);
+std::string form_decode(std::string_view text);
 // For HTML or XML.
 std::string markup_escape(std::string_view text);
 // The text between the quotes of a JSON string.

@@ -42,6 +42,7 @@ void act_on_jobs(ApiRequest& request, Action action) {
              {"need_force", result.need_force},
              {"skipped", result.skipped},
              {"first_refusal", result.skipped ? Json(result.first_refusal) : Json()},
+             {"origins", result.origins},
              {"last_id", result.last_id},
              {"next", result.rest ? Json(result.rest->after) : Json()}});
       });

@@ -9,43 +9,68 @@ namespace {
 // Bounds the time for which one chunk has either thread.
 constexpr std::size_t most_jobs_per_chunk = 2000;
 
-struct Chunk {
+// The store thread stages one piece of a chunk while this thread reads the next.
+constexpr std::size_t jobs_per_piece = 250;
+
+struct Piece {
   std::vector<NewJob> jobs;
-  std::vector<int> lines;  // of each job, and then of the one that could not be read
-  std::optional<Problem> unreadable;
+  std::vector<int> lines;
   std::vector<StagedRow> rows;
 };
 
-void read_chunk(std::string_view text, const Config& config, Chunk& chunk) {
-  try {
-    for (int number = 1; !text.empty(); ++number) {
-      auto [line, rest] = cut(text, '\n');
-      text = rest;
-      if (trim(line).empty()) continue;
-      chunk.lines.push_back(number);
-      if (chunk.jobs.size() == most_jobs_per_chunk)
-        fail(Fault::too_large, "a chunk holds at most {} jobs", most_jobs_per_chunk);
-      chunk.jobs.push_back(NewJob::prepare(parse_submission(line, config.limits), config));
+// What has become of a chunk's pieces so far.
+struct ChunkResult {
+  Json ids = Json::array();
+  StateCounts known;
+  std::optional<HttpResponse> refusal;
+
+  void add(const Piece& piece, const std::optional<Problem>& problem) {
+    if (problem && !refusal) {
+      bool blames_row = problem->fault() == Fault::key_conflict;
+      refusal = problem_response(*problem, blames_row ? piece.lines.at(piece.rows.size()) : 0);
     }
-  } catch (const Problem& problem) {
-    chunk.unreadable = problem;
+    for (const auto& row : piece.rows) {
+      ids.push_back(row.id);
+      if (!row.is_new) ++known[row.state];
+    }
   }
+};
+
+void post_piece(ApiRequest& request, Piece jobs, const std::shared_ptr<ChunkResult>& result) {
+  auto piece = std::make_shared<Piece>(std::move(jobs));
+  request.relay.post(
+      {[piece = piece.get(), id = request.id](Queue& queue) {
+         stage_jobs(queue, id, piece->jobs, piece->rows);
+       },
+       [piece, result](const std::optional<Problem>& problem) { result->add(*piece, problem); }});
 }
 
-HttpResponse chunk_response(const Chunk& chunk, const std::optional<Problem>& problem) {
-  if (chunk.unreadable) return problem_response(*chunk.unreadable, chunk.lines.back());
-  if (problem)
-    return problem_response(
-        *problem, problem->fault() == Fault::key_conflict ? chunk.lines.at(chunk.rows.size()) : 0);
-  auto ids = Json::array();
-  StateCounts known;
-  for (const auto& row : chunk.rows) {
-    ids.push_back(row.id);
-    if (!row.is_new) ++known[row.state];
+// Gives the refusal of a row that cannot be read.
+std::optional<HttpResponse> post_pieces(ApiRequest& request,
+                                        const std::shared_ptr<ChunkResult>& result) {
+  const auto& config = *request.relay.config;
+  std::string_view text = request.http.body;
+  Piece piece;
+  std::size_t jobs = 0;
+  for (int number = 1; !text.empty(); ++number) {
+    auto [line, rest] = cut(text, '\n');
+    text = rest;
+    if (trim(line).empty()) continue;
+    if (piece.jobs.size() == jobs_per_piece) {
+      post_piece(request, std::exchange(piece, {}), result);
+      request.relay.flush();
+    }
+    try {
+      if (++jobs > most_jobs_per_chunk)
+        fail(Fault::too_large, "a chunk holds at most {} jobs", most_jobs_per_chunk);
+      piece.jobs.push_back(NewJob::prepare(parse_submission(line, config.limits), config));
+      piece.lines.push_back(number);
+    } catch (const Problem& problem) {
+      return problem_response(problem, number);
+    }
   }
-  return json_response({{"ids", std::move(ids)},
-                        {"known_dead", known[State::dead]},
-                        {"known_cancelled", known[State::cancelled]}});
+  post_piece(request, std::move(piece), result);
+  return std::nullopt;
 }
 
 HttpResponse batch_response(const Batch& batch, int status = 200) {
@@ -69,16 +94,19 @@ void open_batch(ApiRequest& request) {
 
 void add_to_batch(ApiRequest& request) {
   request.parameters.finish();
-  auto chunk = std::make_shared<Chunk>();
-  read_chunk(request.http.body, *request.relay.config, *chunk);
-  request.relay.post({[chunk = chunk.get(), id = request.id](Queue& queue) {
-                        if (chunk->unreadable)
-                          return sendq::discard_batch(queue, get_batch(queue, id),
-                                                      "a row was refused");
-                        stage_jobs(queue, id, chunk->jobs, chunk->rows);
+  auto result = std::make_shared<ChunkResult>();
+  auto unreadable = post_pieces(request, result);
+  request.relay.post({[is_whole = !unreadable, id = request.id](Queue& queue) {
+                        if (!is_whole)
+                          sendq::discard_batch(queue, get_batch(queue, id), "a row was refused");
                       },
-                      [chunk, respond = request.respond](const std::optional<Problem>& problem) {
-                        respond(chunk_response(*chunk, problem));
+                      [=, respond = request.respond](const std::optional<Problem>&) {
+                        if (result->refusal || unreadable)
+                          return respond(result->refusal ? *result->refusal : *unreadable);
+                        respond(
+                            json_response({{"ids", std::move(result->ids)},
+                                           {"known_dead", result->known[State::dead]},
+                                           {"known_cancelled", result->known[State::cancelled]}}));
                       }});
 }
 
@@ -86,11 +114,13 @@ void add_to_batch(ApiRequest& request) {
 void publish_batch(ApiRequest& request) {
   BatchId id = request.id;
   bool again = request.parameters.flag("again");
+  // Required, so that a batch with a chunk missing, or sent twice, is never published.
   auto rows = request.parameters.number("rows");
+  if (!rows) invalid("give the number of rows that were sent, as ?rows=N");
   request.parameters.finish();
   request.relay.ask_until(
       request.respond, wall_clock() + 5min,
-      [=](Queue& queue) { return sendq::publish_batch(queue, id, rows, again); },
+      [=](Queue& queue) { return sendq::publish_batch(queue, id, *rows, again); },
       [](const Batch& batch) {
         return batch.phase == BatchPhase::releasing ? std::optional(Relay::batch_topic(batch.id))
                                                     : std::nullopt;

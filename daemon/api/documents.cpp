@@ -135,7 +135,8 @@ Json status_json(const StatusReport& status) {
     destinations.push_back(destination_json(report, status.now));
   return {{"version", SENDQ_VERSION},
           {"now", format_time(status.now)},
-          {"delivering", status.delivering && !status.stopping && status.paused.empty()},
+          {"delivering",
+           status.delivering && status.can_write && !status.stopping && status.paused.empty()},
           {"daemon", !status.delivering ? "not running"
                      : status.stopping  ? "stopping"
                                         : "running"},

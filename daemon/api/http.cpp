@@ -18,6 +18,8 @@ std::pair<int, std::string_view> status_of(Fault fault) {
     case Fault::key_conflict:
     case Fault::refused:
       return {409, "Conflict"};
+    case Fault::discarded:
+      return {410, "Gone"};
     case Fault::too_large:
       return {413, "Content Too Large"};
     case Fault::full:

@@ -24,7 +24,7 @@ std::string_view view(boost::beast::string_view text) { return {text.data(), tex
 }  // namespace
 
 struct HttpConnection::Parser : http::request_parser<http::string_body> {
-  bool body_is_admitted = false;
+  bool was_asked_for_body = false;
 };
 
 HttpConnection::HttpConnection(HttpServer& server, HttpServer::Id id, Descriptor socket)
@@ -37,7 +37,7 @@ HttpConnection::HttpConnection(HttpServer& server, HttpServer::Id id, Descriptor
   watch({.readable = true});
 }
 
-HttpConnection::~HttpConnection() { server_.release(reserved_); }
+HttpConnection::~HttpConnection() { server_.release(id_, reserved_); }
 
 bool HttpConnection::is_between_requests() const {
   return phase_ == Phase::reading && has_been_answered_ && !parser_ && input_.empty();
@@ -92,7 +92,7 @@ void HttpConnection::parse() {
     parser_->body_limit(server_.bounds_.body);
   }
   while (!parser_->is_done()) {
-    if (parser_->is_header_done() && !parser_->body_is_admitted && !admit_body()) return;
+    if (parser_->is_header_done() && !admit_more_body()) return;
     boost::beast::error_code error = http::error::need_more;
     if (!input_.empty()) input_.erase(0, parser_->put(boost::asio::buffer(input_), error));
     if (error == http::error::body_limit)
@@ -108,19 +108,16 @@ void HttpConnection::parse() {
   hand_over();
 }
 
-bool HttpConnection::admit_body() {
-  std::size_t size = parser_->content_length().value_or(server_.bounds_.body);
-  if (size > small_body) {
-    if (!server_.reserve(id_, size)) {
-      phase_ = Phase::waiting_for_budget;
-      stall_.cancel();
-      watch({});
-      return false;
-    }
-    reserved_ = size;
+bool HttpConnection::admit_more_body() {
+  std::size_t size = parser_->get().body().size();
+  if (size > small_body && !server_.reserve(id_, size - std::exchange(reserved_, size))) {
+    phase_ = Phase::waiting_for_budget;
+    stall_.cancel();
+    watch({});
+    return false;
   }
-  parser_->body_is_admitted = true;
-  if (equal_ignoring_case(view(parser_->get()[http::field::expect]), "100-continue")) {
+  if (!std::exchange(parser_->was_asked_for_body, true) &&
+      equal_ignoring_case(view(parser_->get()[http::field::expect]), "100-continue")) {
     constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
     send(socket_.get(), go_on.data(), go_on.size(), MSG_NOSIGNAL);
   }
@@ -150,7 +147,7 @@ void HttpConnection::refuse(const Problem& problem) {
 
 void HttpConnection::respond(const HttpResponse& response) {
   if (phase_ == Phase::closed) return;
-  server_.release(std::exchange(reserved_, 0));
+  server_.release(id_, std::exchange(reserved_, 0));
   keep_alive_ &= !server_.draining_;
   output_ = fmt::format(
       "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: {}\r\n\r\n",

@@ -31,7 +31,7 @@ class HttpConnection {
   void on_ready(Event::Ready ready);
   void read();
   void parse();
-  bool admit_body();
+  bool admit_more_body();
   void hand_over();
   void write();
   void finish_response();

@@ -11,6 +11,7 @@ namespace {
 
 // A connection this young may be about to send its request.
 constexpr Duration grace_before_eviction = 250ms;
+constexpr Duration longest_overdraft = 3s;
 constexpr std::size_t most_being_refused = 64;
 
 }  // namespace
@@ -21,7 +22,8 @@ HttpServer::HttpServer(Loop& loop, HttpHandler handler)
       accepting_(loop, [this] { accept_connections(); }),
       accept_again_(loop,
                     [this] { accepting_.on_descriptor(listener_.get(), {.readable = true}); }),
-      wake_waiting_(loop, [this] { wake_waiting(); }) {}
+      wake_waiting_(loop, [this] { wake_waiting(); }),
+      overdraft_timer_(loop, [this] { end_overdraft(); }) {}
 
 HttpServer::~HttpServer() = default;
 
@@ -91,16 +93,30 @@ void HttpServer::respond(Id id, const HttpResponse& response) {
     found->second->respond(response);
 }
 
+// Over the budget, one connection at a time goes on, so that the budget is sure to come free.
 bool HttpServer::reserve(Id id, std::size_t bytes) {
-  bool fits = reserved_ == 0 || reserved_ + bytes <= bounds_.body_budget;
-  if (fits) reserved_ += bytes;
-  if (!fits) waiting_for_budget_.push_back(id);
-  return fits;
+  reserved_ += bytes;
+  if (reserved_ <= bounds_.body_budget || overdrawn_by_ == id) return true;
+  if (overdrawn_by_ == 0) {
+    overdrawn_by_ = id;
+    overdraft_timer_.after(longest_overdraft);
+    return true;
+  }
+  waiting_for_budget_.push_back(id);
+  return false;
 }
 
-void HttpServer::release(std::size_t bytes) {
+void HttpServer::release(Id id, std::size_t bytes) {
   reserved_ -= bytes;
+  if (overdrawn_by_ == id) overdrawn_by_ = 0;
   if (bytes > 0 && !waiting_for_budget_.empty()) wake_waiting_.soon();
+}
+
+void HttpServer::end_overdraft() {
+  if (overdrawn_by_ == 0) return;
+  if (waiting_for_budget_.empty() || !connections_.at(overdrawn_by_)->can_be_evicted())
+    return overdraft_timer_.after(longest_overdraft);
+  close(overdrawn_by_);
 }
 
 void HttpServer::wake_waiting() {

@@ -42,7 +42,8 @@ class HttpServer {
   void close(Id id);
   void respond(Id id, const HttpResponse& response);
   bool reserve(Id id, std::size_t bytes);
-  void release(std::size_t bytes);
+  void release(Id id, std::size_t bytes);
+  void end_overdraft();
   void wake_waiting();
 
   Loop& loop_;
@@ -52,6 +53,8 @@ class HttpServer {
   Event accepting_;
   Event accept_again_;
   Event wake_waiting_;
+  Event overdraft_timer_;
+  Id overdrawn_by_ = 0;
   std::size_t reserved_ = 0;
   std::deque<Id> waiting_for_budget_;
   bool draining_ = false;

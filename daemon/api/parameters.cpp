@@ -1,17 +1,11 @@
 #include "daemon/api/parameters.hpp"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "schema/text.hpp"
 
 namespace sendq {
 namespace {
 
 constexpr Duration longest_wait = 5min;
-
-std::string decode(std::string_view text) {
-  return percent_decode(boost::replace_all_copy(std::string(text), "+", " "));
-}
 
 State read_state(const Scalar& value) {
   auto state = from_name<State>(value.text);
@@ -33,7 +27,7 @@ Parameters::Parameters(std::string_view query) {
   for (auto pair : split(query, "&")) {
     auto [name, value] = cut(pair, '=');
     if (value.empty()) invalid("the parameter \"{}\" is empty", shortened(name, 40));
-    if (!values_.emplace(decode(name), decode(value)).second)
+    if (!values_.emplace(form_decode(name), form_decode(value)).second)
       invalid("the parameter \"{}\" is given twice", shortened(name, 40));
   }
 }

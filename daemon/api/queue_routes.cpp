@@ -88,6 +88,7 @@ void health(ApiRequest& request) {
   request.relay.ask(
       request.respond,
       [](Queue& queue) {
+        if (queue.write_failure) throw Problem(*queue.write_failure);
         require_room(queue, 0);
         return true;
       },

@@ -18,12 +18,16 @@ class Relay {
   static Topic job_topic(JobId id) { return id; }
   static Topic batch_topic(BatchId id) { return -id; }
 
-  Relay(Loop& loop, std::function<void(Command)> post) : loop_(loop), post_(std::move(post)) {}
+  Relay(Loop& loop, std::function<void(Command)> post, std::function<void()> flush)
+      : loop_(loop), post_(std::move(post)), flush_(std::move(flush)) {}
 
   std::shared_ptr<const Config> config;
   std::string state_dir;
 
   void post(Command command) { post_(std::move(command)); }
+
+  // Hands over what was posted now, and not at the end of this pass of the loop.
+  void flush() { flush_(); }
 
   // Runs query(Queue&) on the store thread. After the commit, runs then(result) here, or answers
   // with the Problem.
@@ -78,6 +82,7 @@ class Relay {
 
   Loop& loop_;
   std::function<void(Command)> post_;
+  std::function<void()> flush_;
   Watches watches_;
   bool is_closing_ = false;
 };

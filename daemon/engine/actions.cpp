@@ -148,7 +148,7 @@ void apply(Queue& queue, StoredJob& job, const ActionRequest& request, const std
 }
 
 void lift_hold(Queue& queue, Destination& destination) {
-  destination.may_go_unconfigured |= !destination.hold.empty() && !destination.config;
+  destination.releases_orphans |= destination.hold == orphans_hold;
   destination.paused = false;
   destination.hold.clear();
   destination.sign_in.refusals = 0;
@@ -180,6 +180,7 @@ BulkResult act_on_page(Queue& queue, BulkScope scope, const ActionRequest& reque
     try {
       apply(queue, job, request, user, scope.dry_run);
       result.last_id = id;
+      result.origins.insert(job.origin);
       result.in_doubt += in_doubt ? 1 : 0;
       if (++result.done < scope.limit) continue;
       result.rest.reset();

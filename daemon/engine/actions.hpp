@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "daemon/engine/queue.hpp"
@@ -18,7 +19,8 @@ struct BulkResult {
   std::int64_t need_force = 0;
   std::int64_t skipped = 0;  // for any other reason
   std::string first_refusal;
-  JobId last_id = 0;  // of those done
+  std::set<std::string> origins;  // of those done
+  JobId last_id = 0;              // of those done
   std::optional<IdRange> rest;
 };
 struct BulkScope {

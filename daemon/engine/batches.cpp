@@ -8,7 +8,7 @@
 namespace sendq {
 namespace {
 
-constexpr JobId ids_per_step = 1000;
+constexpr JobId ids_per_step = 2000;
 constexpr Duration longest_silence = 1h;
 constexpr Duration repeat_window = 24h;
 
@@ -21,7 +21,7 @@ void put(Queue& queue, Batch& batch) {
 void require_staging(const Batch& batch) {
   if (batch.is_published()) fail(Fault::refused, "batch {} is already published", batch.id);
   if (batch.phase != BatchPhase::staging) {
-    fail(Fault::unavailable, "the batch was discarded, and none of it queued: {}", batch.failure);
+    fail(Fault::discarded, "the batch was discarded, and none of it queued: {}", batch.failure);
   }
 }
 
@@ -101,13 +101,13 @@ void stage_jobs(Queue& queue, BatchId id, std::span<const NewJob> jobs,
   put(queue, batch);
 }
 
-Batch publish_batch(Queue& queue, BatchId id, std::optional<std::int64_t> rows, bool again) {
+Batch publish_batch(Queue& queue, BatchId id, std::int64_t rows, bool again) {
   auto batch = get_batch(queue, id);
   if (batch.is_published()) return batch;
   require_staging(batch);
-  if (rows && *rows != batch.queued + batch.known) {
+  if (rows != batch.queued + batch.known) {
     fail(Fault::refused, "the batch has {}, not {}", counted(batch.queued + batch.known, "row"),
-         *rows);
+         rows);
   }
   auto twin = again || batch.unkeyed == 0
                   ? std::nullopt

@@ -21,10 +21,9 @@ struct StagedRow {
 // Stops at the first row that throws, so `rows` tells which one it was, and discards the batch.
 void stage_jobs(Queue& queue, BatchId id, std::span<const NewJob> jobs,
                 std::vector<StagedRow>& rows);
-// Safe to repeat. Without `again`, refuses a batch whose unkeyed unsafe rows repeat a recent one's.
-// Refuses one that does not have `rows` rows, if that is given. A dry run is checked in the same
-// way, and then discarded.
-Batch publish_batch(Queue& queue, BatchId id, std::optional<std::int64_t> rows, bool again);
+// Safe to repeat. Refuses a batch that does not have `rows` rows and, without `again`, one whose
+// unkeyed unsafe rows repeat a recent one's. A dry run is checked likewise, and then discarded.
+Batch publish_batch(Queue& queue, BatchId id, std::int64_t rows, bool again);
 // Does nothing to a batch that is no longer staging.
 void discard_batch(Queue& queue, Batch batch, const std::string& why);
 Batch get_batch(Queue& queue, BatchId id);

@@ -9,7 +9,15 @@
 namespace sendq {
 namespace {
 
-Call planned_call(Request request, const Target& target, const Plan& plan,
+// A stranger's URL, or another Host, must not borrow the credentials of a destination that it
+// happens to fall under. One that signs webhooks is meant for such URLs.
+bool may_sign_in(const Job& job, const Request& request, const Target& target) {
+  auto host = header_value(request.headers, "Host");
+  if (host && !equal_ignoring_case(*host, split_url(target.origin).host)) return false;
+  return !job.webhook || !job.to.empty() || !target.config->signing_keys.empty();
+}
+
+Call planned_call(const Job& job, Request request, const Target& target, const Plan& plan,
                   const Destination& destination) {
   Call call{.request = std::move(request),
             .origin = target.origin,
@@ -17,6 +25,13 @@ Call planned_call(Request request, const Target& target, const Plan& plan,
             .idle_timeout = plan.idle_timeout,
             .timeout = plan.timeout};
   if (!target.config) return call;
+  if (!may_sign_in(job, call.request, target)) {
+    const auto& link = *target.config->link;
+    call.grant = Grant{target.config->prefix,
+                       {},
+                       std::make_shared<Link>(Link{.ca = link.ca, .proxy = link.proxy})};
+    return call;
+  }
   Headers credentials = target.config->auth_headers;
   if (target.config->oauth2)
     credentials.push_back({"Authorization", "Bearer " + destination.sign_in.access_token});
@@ -43,8 +58,8 @@ Call attempt_call(const Job& job, Request request, const Target& target, const P
                   const Destination& destination, Route route, Time now) {
   bool safe = is_safe_method(job.method);
   request.url = target.url;
-  if (!safe) place_key(request, job.key, plan.terms);
-  Call call = planned_call(std::move(request), target, plan, destination);
+  place_key(request, job.key, plan.terms);
+  Call call = planned_call(job, std::move(request), target, plan, destination);
   call.follow_redirects = safe && job.follow_redirects;
   if (job.webhook) call.reach = Reach::public_only;
   if (!call.grant) return call;
@@ -68,8 +83,8 @@ Call attempt_call(const Job& job, Request request, const Target& target, const P
 Call look_up_call(const Job& job, const Request& request, const Target& target, const Plan& plan,
                   const Destination& destination) {
   // Dots are escaped too, so that a key cannot be read as a step in the path.
-  auto key =
-      boost::replace_all_copy(percent_encode(key_on_the_wire(job.key, plan.terms)), "..", "%2E%2E");
+  auto key = boost::replace_all_copy(
+      percent_encode(key_as_received(request, job.key, plan.terms).value()), "..", "%2E%2E");
   Request look_up{"GET",
                   boost::replace_all_copy(target.config->verify.value().url, "{{key}}", key)};
   // An API may answer 404 to a stranger, so ask as whoever sent the request.
@@ -77,7 +92,7 @@ Call look_up_call(const Job& job, const Request& request, const Target& target, 
     if (names_credential(lowercase(header.name))) look_up.headers.push_back(header);
   }
   look_up.headers.push_back({"Cache-Control", "no-cache"});
-  return planned_call(std::move(look_up), target, plan, destination);
+  return planned_call(job, std::move(look_up), target, plan, destination);
 }
 
 Call own_call(const std::string& url, std::string_view content_type, std::string body,
@@ -100,6 +115,7 @@ Secrets secrets_in(const Call& call, std::string_view job_key, bool has_secret_u
   for (const auto& header : call.grant->credentials) secrets.add_header(header);
   if (call.grant->link && call.grant->link->proxy) secrets.add_url(*call.grant->link->proxy);
   if (has_secret_url) {
+    secrets.add(host_of(call.origin));
     for (const auto& segment : call.grant->prefix.segments) secrets.add(segment);
   }
   return secrets;

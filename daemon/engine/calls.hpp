@@ -8,7 +8,8 @@ namespace sendq {
 // The call that is an attempt of `job`: its request with the key, signature and credentials.
 Call attempt_call(const Job& job, Request request, const Target& target, const Plan& plan,
                   const Destination& destination, Route route, Time now);
-// The call that asks the destination whether `job` was carried out. Its config has `verify`.
+// The call that asks the destination whether `job` was carried out. The destination has `verify`,
+// and the server got a key.
 Call look_up_call(const Job& job, const Request& request, const Target& target, const Plan& plan,
                   const Destination& destination);
 // A POST of sendqd's own, to a URL from the configuration.

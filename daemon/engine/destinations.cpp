@@ -7,7 +7,7 @@ namespace sendq {
 void Destinations::load() {
   unsaved_.clear();
   for (auto& [id, destination] : by_id_) {
-    destination->jobs = {};
+    static_cast<DestinationRow&>(*destination) = {id, destination->name};
     destination->unsaved_ = false;
   }
   store_.destinations.each([&](const DestinationRow& row, const Flow::Lasting& flow) {
@@ -45,8 +45,10 @@ void Destinations::configure(const Config& config) {
 void Destinations::apply_config(Destination& destination) const {
   const auto* config = destination.config = config_->find(destination.name);
   destination.profiles = config_->profiles_for(config, destination.name);
+  destination.releases_orphans = false;
   destination.rules.clear();
   for (const auto* profile : destination.profiles) destination.rules.push_back(&profile->rules);
+  destination.plan = plan_for({}, "/", destination.profiles);
   destination.limits = flow_limits_for(destination.profiles);
   destination.limits.has_fallback = config && !config->fallback.empty();
 

@@ -27,18 +27,22 @@ struct SignIn {
   Time next_fetch_at;
 };
 
+constexpr std::string_view orphans_hold =
+    "some of its jobs' URLs are no longer in the configuration, and they would go without its "
+    "credentials and settings";
+
 struct Destination : DestinationRow {
   const DestinationConfig* config = nullptr;  // null for a bare origin
   Profiles profiles;
   std::vector<const std::vector<Rule>*> rules;
   FlowLimits limits;
+  Plan plan;  // of a job that has no settings of its own
 
   Lanes lanes;
   Flow flow;
   SignIn sign_in;
   Recent recent;
-  // An operator has let its jobs go although the configuration no longer has it.
-  bool may_go_unconfigured = false;
+  bool releases_orphans = false;  // an operator has resumed it after `orphans_hold`
 
   bool is_origin() const { return name.find('/') != std::string::npos; }
 

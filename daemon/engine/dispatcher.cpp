@@ -166,11 +166,11 @@ JobId Dispatcher::choose_probe(Destination& destination) {
 std::optional<Target> Dispatcher::confirm_target(Destination& destination, StoredJob& job,
                                                  const Request& request) {
   const auto& config = queue_.config();
-  bool is_orphan = !destination.is_origin() && !destination.config &&
-                   (!job.to.empty() || !config.covering(job.origin, request.url));
-  if (is_orphan && !destination.may_go_unconfigured) {
-    queue_.hold(destination,
-                "it is no longer in the configuration, so its jobs would go without its settings");
+  bool is_orphan =
+      !destination.is_origin() &&
+      !(job.to.empty() ? config.covering(job.origin, request.url) : destination.config);
+  if (is_orphan && !destination.releases_orphans) {
+    queue_.hold(destination, std::string(orphans_hold));
     return std::nullopt;
   }
   if (is_orphan && !job.to.empty()) {
@@ -193,8 +193,12 @@ void Dispatcher::start(Destination& destination, StoredJob job, Route route) {
   auto plan = plan_for(job, split_url(target->url).path, destination.profiles);
   drop_unearned_idempotence(job, request, *target, plan.terms);
 
-  if (job.verifying && !(target->config && target->config->verify)) {
-    return give_up(queue_, job, plan, Reason::outcome_unknown);
+  // Asking about a key that the server never got would always be answered "not done".
+  if (job.verifying && !(target->config && target->config->verify &&
+                         key_as_received(request, job.key, plan.terms))) {
+    job.detail += " It cannot be looked up.";
+    return queue_.bury(job, Reason::outcome_unknown,
+                       advice_for(job, plan, Reason::outcome_unknown, queue_.now));
   }
   if (auto bar = job.verifying ? std::nullopt : bar_to_sending(job, plan, queue_.now)) {
     return give_up(queue_, job, plan, *bar);

@@ -52,14 +52,15 @@ Effects Engine::turn(Inbox& inbox, Time now) {
     return std::exchange(committed_, {});
   }
 
+  queue_.write_failure.reset();
   auto error = transact([&] { whole_turn(inbox); });
   if (error && error->kind() == StoreError::Kind::full) {
     queue_.disk.give_up_reserve();
     queue_.store.empty_wal();
-    queue_.write_failure = error->what();
+    queue_.write_failure = problem_of(*error);
     error = transact([&] { whole_turn(inbox); });
-    queue_.write_failure.clear();
   }
+  queue_.write_failure = error ? std::optional(problem_of(*error)) : std::nullopt;
   if (error) {
     if (failed_turns_++ == 0) {
       committed_.log.push_back(
@@ -163,7 +164,10 @@ Time Engine::wake_at() const {
 }
 
 bool Engine::has_stopped() const {
-  return queue_.stopping && !dispatcher_.is_busy() && !tokens_.is_busy();
+  // Results that cannot be written get about a minute, and then become doubts.
+  constexpr int most_failed_turns = 30;
+  return queue_.stopping &&
+         (failed_turns_ > most_failed_turns || (!dispatcher_.is_busy() && !tokens_.is_busy()));
 }
 
 }  // namespace sendq

@@ -13,10 +13,15 @@ constexpr Duration low_disk_check_interval = 2s;
 }  // namespace
 
 void Housekeeping::work() {
+  bool is_short = std::exchange(queue_.refused_for_room, false) || queue_.write_failure;
+  if (is_short || queue_.now >= next_disk_check_) watch_disk();
+  if (queue_.write_failure) {
+    // Recording results comes first; these would take the room that it needs.
+    queue_.next_deadline = queue_.next_removal = queue_.now + low_disk_check_interval;
+    return;
+  }
   if (queue_.now >= queue_.next_deadline) expire_jobs();
   if (queue_.now >= queue_.next_removal) remove_old_jobs();
-  bool is_short = std::exchange(queue_.refused_for_room, false) || !queue_.write_failure.empty();
-  if (is_short || queue_.now >= next_disk_check_) watch_disk();
 }
 
 Time Housekeeping::wake_at() const {
@@ -57,9 +62,14 @@ void Housekeeping::watch_disk() {
     queue_.alert(warning + "; submissions are refused");
   }
   if (!is_low && disk_is_low_) queue_.log(Severity::notice, "there is room on the disk again");
-  if (!is_low) queue_.disk.keep_reserve();
+
   disk_is_low_ = is_low;
   next_disk_check_ = queue_.now + (is_low ? low_disk_check_interval : disk_check_interval);
+  if (is_low) return;
+  queue_.disk.keep_reserve();
+  if (!queue_.store.requests.erase_next()) return;
+  queue_.erased_secrets = true;
+  next_disk_check_ = queue_.now;
 }
 
 // An erased secret stays in the WAL until that is emptied, which is slow: so wait for a quiet

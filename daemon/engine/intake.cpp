@@ -67,7 +67,8 @@ NewJob NewJob::prepare(Submission submission, const Config& config) {
 }
 
 std::string lack_of_room(Queue& queue, std::size_t bytes) {
-  if (!queue.write_failure.empty()) return "the disk is full: " + queue.write_failure;
+  if (queue.write_failure && queue.write_failure->fault() == Fault::full)
+    return queue.write_failure->what();
   const auto& limits = queue.config().limits;
   // Measured once a turn, and then only added to.
   if (!queue.room) queue.room = {queue.disk.space(), queue.store.bytes_used()};

@@ -20,17 +20,20 @@ Sign sign_of(const Reply& reply, const Verdict& verdict) {
   return verdict.outcome == Outcome::refused ? Sign::throttled : Sign::healthy;
 }
 
-Feedback feedback_from(const Reply& reply, const Landing& landing, Time now) {
+Feedback feedback_from(const Reply& reply, const Landing& landing, const Destination& destination,
+                       Time now) {
   const auto& [job, plan] = std::tie(landing.flight.job, landing.flight.plan);
   const auto& verdict = landing.verdict;
   Feedback feedback{sign_of(reply, verdict), job.id, reply.elapsed};
   // A wait that comes with a 409 or a 404 is about that one request.
   if (verdict.outcome != Outcome::rejected && reply.status != 409) feedback.wait = verdict.wait;
-  if (!feedback.wait && reply.status == 429) feedback.wait = plan.backoff;
-  if (feedback.wait) feedback.wait = std::min(*feedback.wait, plan.backoff_max);
+  // No job's own settings may lengthen or shorten the wait of the others.
+  const auto& shared = destination.plan;
+  if (!feedback.wait && reply.status == 429) feedback.wait = std::min(plan.backoff, shared.backoff);
+  if (feedback.wait) feedback.wait = std::min(*feedback.wait, shared.backoff_max);
   feedback.quota = announced_quota(reply.headers, now);
   if (feedback.quota)
-    feedback.quota->resets_in = std::min(feedback.quota->resets_in, plan.backoff_max);
+    feedback.quota->resets_in = std::min(feedback.quota->resets_in, shared.backoff_max);
   return feedback;
 }
 
@@ -78,7 +81,7 @@ Landing land(Queue& queue, Flight flight, Reply reply) {
             queue.now);
   landing.elapsed = reply.elapsed;
 
-  auto feedback = feedback_from(reply, landing, queue.now);
+  auto feedback = feedback_from(reply, landing, destination, queue.now);
   bool was_open = destination.flow.lasting.circuit.is_open();
   destination.flow.finish(destination.limits, landing.flight.ticket, feedback, queue.now);
   landing.circuit_opened = !was_open && destination.flow.lasting.circuit.is_open();

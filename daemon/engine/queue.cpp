@@ -1,7 +1,5 @@
 #include "daemon/engine/queue.hpp"
 
-#include "schema/problem.hpp"
-
 namespace sendq {
 namespace {
 
@@ -76,8 +74,7 @@ void Queue::save(StoredJob& job) {
   job.stored = position_of(job);
   effects.changed_jobs.push_back(job.id);
   if (!settles) return;
-  store.requests.erase(job.id);
-  erased_secrets = true;
+  erase_request(job);
   next_removal = std::min(next_removal, now + config().retention.jobs);
   if (!job.order.empty() && !job.behind) release_follower(job.order);
 }
@@ -86,14 +83,18 @@ void Queue::remove(const StoredJob& job) {
   store.jobs.remove(job.id);
   if (job.state == State::staged) {
     store.keys.release(job);
-    store.requests.erase(job.id);
-    erased_secrets = true;
+    erase_request(job);
   } else {
     store.keys.retire(job);
     store.responses.remove(job.id);
     store.history.remove(job.id);
   }
   leave(job);
+}
+
+void Queue::erase_request(const Job& job) {
+  erased_secrets = true;
+  write_failure ? store.requests.erase_later(job.id) : store.requests.erase(job.id);
 }
 
 void Queue::leave(const StoredJob& job) {

@@ -8,6 +8,7 @@
 #include "daemon/engine/destinations.hpp"
 #include "daemon/engine/effects.hpp"
 #include "daemon/store/disk.hpp"
+#include "schema/problem.hpp"
 
 namespace sendq {
 
@@ -37,8 +38,9 @@ class Queue {
   Time now;
   const bool delivers;  // false when the queue is open for one command
   bool stopping = false;
-  std::string paused;         // why, if it is
-  std::string write_failure;  // set while a turn that ran out of room is tried again
+  std::string paused;  // why, if it is
+  // Why the last turn could not be written. Until one is, turns write as little as they can.
+  std::optional<Problem> write_failure;
   std::string reload_failure;
 
   struct Room {
@@ -90,6 +92,7 @@ class Queue {
   CallId next_call_id() { return ++highest_call_id_; }
 
  private:
+  void erase_request(const Job& job);
   void leave(const StoredJob& job);
   void enter(const Job& job);
   void release_follower(const std::string& order);

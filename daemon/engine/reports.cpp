@@ -86,7 +86,7 @@ std::optional<Time> oldest_pending(Queue& queue, const Destination& destination)
 }
 
 // A time-out of 5 to 10 times the usual latency is neither hasty nor slow to notice a hang.
-std::string timeout_hint(const DestinationReport& report) {
+std::string timeout_hint(const DestinationReport& report, std::size_t samples) {
   if (!report.p50 || !report.p99) return {};
   Duration usual = std::max(*report.p50, 1ms);
   auto compared = fmt::format(
@@ -97,7 +97,7 @@ std::string timeout_hint(const DestinationReport& report) {
                        format_duration(std::max(10 * usual, 3 * *report.p99)));
   }
   Duration enough = std::max<Duration>({10 * usual, 3 * *report.p99, 5s});
-  if (report.timeout <= 4 * enough) return {};
+  if (report.timeout <= 4 * enough || samples < 10) return {};
   return fmt::format(
       "its time-out of {} is far above its usual latency of {}; {} would notice a hang sooner",
       format_duration(report.timeout), format_duration(usual), format_duration(enough));
@@ -112,8 +112,8 @@ DestinationReport report_destination(Queue& queue, const Destination& destinatio
   report.success_rate = destination.recent.success_rate();
   report.p50 = destination.recent.latency(0.5);
   report.p99 = destination.recent.latency(0.99);
-  report.timeout = plan_for({}, "/", destination.profiles).timeout;
-  report.hint = timeout_hint(report);
+  report.timeout = destination.plan.timeout;
+  report.hint = timeout_hint(report, destination.recent.latency_samples());
   return report;
 }
 
@@ -135,6 +135,11 @@ StatusReport report_status(Queue& queue) {
   for (const auto& warning : {lack_of_room(queue, 0), queue.reload_failure}) {
     if (!warning.empty()) status.warnings.push_back(warning);
   }
+  if (queue.write_failure) {
+    status.warnings = {fmt::format("{}; nothing is sent until it can be written again",
+                                   queue.write_failure->what())};
+  }
+  status.can_write = !queue.write_failure;
   status.bytes_used = queue.store.bytes_used();
   status.bytes_free = queue.disk.space().free;
   for (const auto& entry : queue.config().destinations) queue.destinations.named(entry.first);

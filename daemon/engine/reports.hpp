@@ -39,6 +39,7 @@ struct StatusReport {
   bool stopping = false;
   std::string paused;
   std::vector<std::string> warnings;
+  bool can_write = true;
   StateCounts jobs;
   std::size_t bytes_used = 0;
   std::size_t bytes_free = 0;

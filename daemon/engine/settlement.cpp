@@ -80,7 +80,7 @@ void report_circuit(Queue& queue, const Destination& destination, const Landing&
 }
 
 void keep_response(Queue& queue, const Response& response, std::string_view reusable_for) {
-  if (queue.write_failure.empty() || response.body.size() <= 4 * KiB) {
+  if (!queue.write_failure || response.body.size() <= 4 * KiB) {
     queue.store.responses.put(response, reusable_for);
   } else {
     queue.store.responses.put(
@@ -123,13 +123,20 @@ void record_crashed_attempts(Queue& queue) {
 }
 
 void give_up(Queue& queue, StoredJob& job, const Plan& plan, Reason reason) {
-  const auto* config = queue.destinations.at(job.destination).config;
+  const auto& destination = queue.destinations.at(job.destination);
+  const auto* config = destination.config;
+  // A single command may lack the daemon's settings, and so leaves to it what depends on them.
+  if (!queue.delivers &&
+      (reason != Reason::outcome_unknown || (!config && !destination.is_origin()))) {
+    job.state = State::pending;
+    return queue.save(job);
+  }
   if (!job.in_doubt || !config || !config->verify || job.behind) {
     return queue.bury(job, reason, advice_for(job, plan, reason, queue.now));
   }
   job.state = State::pending;
   job.verifying = true;
-  job.due_at = queue.now + config->verify->after;
+  job.due_at = std::max(job.due_at, queue.now + config->verify->after);
   queue.save(job);
 }
 

@@ -20,6 +20,7 @@ class Recent {
   std::optional<double> success_rate() const;
   // Of the attempts that got an answer.
   std::optional<Duration> latency(double quantile) const;
+  std::size_t latency_samples() const { return latencies_ms_.size(); }
 
  private:
   std::vector<bool> results_;

@@ -47,10 +47,11 @@ struct Call {
 // How a call ended.
 struct Reply {
   CallId id = 0;
-  bool sent = false;         // false only when it is certain that no byte of the request left
-  bool blocked = false;      // by the address guard
-  bool local_fault = false;  // such as a lack of descriptors, which says nothing of the server
-  int status = 0;            // 0 without a final status line
+  bool sent = false;              // false only when it is certain that no byte of the request left
+  bool blocked = false;           // by the address guard
+  bool local_fault = false;       // such as a lack of descriptors, which says nothing of the server
+  bool passed_see_other = false;  // a 302 or 303 was followed on the way
+  int status = 0;                 // 0 without a final status line
   Headers headers;
   std::string body;
   std::string error;  // with a status, why the body is not whole

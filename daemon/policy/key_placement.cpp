@@ -11,48 +11,71 @@
 namespace sendq {
 namespace {
 
-KeyRoom room_in_json(std::string_view body, std::string_view name) {
+struct Slot {
+  KeyRoom room = KeyRoom::none;
+  std::string own_key;
+};
+
+Slot holding(std::string_view value) {
+  return {value.empty() ? KeyRoom::none : KeyRoom::taken, std::string(value)};
+}
+
+Slot slot_in_json(std::string_view body, std::string_view name) {
   try {
     auto members = read_members(body, JsonKind::object, std::numeric_limits<std::size_t>::max());
     auto own = std::ranges::find(members, name, &JsonMember::name);
-    if (own == members.end()) return KeyRoom::free;
-    return own->kind == JsonKind::null || own->text().empty() ? KeyRoom::none : KeyRoom::taken;
+    if (own == members.end()) return {KeyRoom::free};
+    return holding(own->kind == JsonKind::null ? "" : own->text());
   } catch (const Problem&) {
-    return KeyRoom::none;
+    return {};
   }
 }
 
-KeyRoom room_in_form(const Request& request, std::string_view body, std::string_view name) {
+Slot slot_in_form(const Request& request, std::string_view body, std::string_view name) {
   auto type = lowercase(header_value(request.headers, "Content-Type").value_or(""));
-  if (!type.starts_with("application/x-www-form-urlencoded")) return KeyRoom::none;
+  if (!type.starts_with("application/x-www-form-urlencoded")) return {};
   for (auto pair : split(body, "&")) {
     auto [field, value] = cut(pair, '=');
-    if (percent_decode(field) == name) return value.empty() ? KeyRoom::none : KeyRoom::taken;
+    if (form_decode(field) == name) return holding(form_decode(value));
   }
-  return KeyRoom::free;
+  return {KeyRoom::free};
+}
+
+Slot slot_of(const Request& request, const KeyPlace& place) {
+  if (place.carrier == KeyCarrier::header) {
+    auto own = header_value(request.headers, place.name).value_or("");
+    return own.empty() ? Slot{KeyRoom::free} : holding(own);
+  }
+  if (!request.body) return {};
+  return place.carrier == KeyCarrier::json ? slot_in_json(*request.body, place.name)
+                                           : slot_in_form(request, *request.body, place.name);
+}
+
+// A key that is too long is hashed, since cut keys could collide.
+std::string fitted(std::string_view key, const Terms& terms) {
+  auto limit = static_cast<std::size_t>(terms.key_max_length);
+  return limit == 0 || key.size() <= limit ? std::string(key) : hex(sha256(key)).substr(0, limit);
 }
 
 }  // namespace
 
 KeyRoom room_for_key(const Request& request, const KeyPlace& place) {
-  if (place.carrier == KeyCarrier::header) {
-    return header_value(request.headers, place.name).value_or("").empty() ? KeyRoom::free
-                                                                          : KeyRoom::taken;
-  }
-  if (!request.body) return KeyRoom::none;
-  return place.carrier == KeyCarrier::json ? room_in_json(*request.body, place.name)
-                                           : room_in_form(request, *request.body, place.name);
+  return slot_of(request, place).room;
 }
 
-std::string key_on_the_wire(std::string_view key, const Terms& terms) {
-  auto limit = static_cast<std::size_t>(terms.key_max_length);
-  return limit == 0 || key.size() <= limit ? std::string(key) : hex(sha256(key)).substr(0, limit);
+std::optional<std::string> key_as_received(const Request& request, std::string_view key,
+                                           const Terms& terms) {
+  auto [room, own_key] = slot_of(request, terms.key_place);
+  if (room == KeyRoom::taken) return own_key;
+  if (room == KeyRoom::none || is_safe_method(request.method)) return std::nullopt;
+  return fitted(key, terms);
 }
 
 void place_key(Request& request, std::string_view key, const Terms& terms) {
   const auto& [carrier, name] = terms.key_place;
-  if (room_for_key(request, terms.key_place) != KeyRoom::free) return;
-  auto value = key_on_the_wire(key, terms);
+  if (is_safe_method(request.method) || room_for_key(request, terms.key_place) != KeyRoom::free)
+    return;
+  auto value = fitted(key, terms);
   if (carrier == KeyCarrier::header) {
     remove_header(request.headers, name);
     request.headers.push_back({name, std::move(value)});

@@ -14,10 +14,11 @@ enum class KeyRoom {
 };
 KeyRoom room_for_key(const Request& request, const KeyPlace& place);
 
-// Puts the key in the request, if there is room. The same arguments give the same bytes.
+// Puts the key in an unsafe request that has room. The same arguments give the same bytes.
 void place_key(Request& request, std::string_view key, const Terms& terms);
 
-// The key as its API gets it: one that is too long is hashed, since cut keys could collide.
-std::string key_on_the_wire(std::string_view key, const Terms& terms);
+// The key that the server gets with this request, if it gets one.
+std::optional<std::string> key_as_received(const Request& request, std::string_view key,
+                                           const Terms& terms);
 
 }  // namespace sendq

@@ -93,7 +93,8 @@ Verdict judge(const Reply& reply, const Circumstances& circumstances, Time now) 
   // These two redirects are how a server says "done; now look over there".
   bool may_follow_success =
       (reply.status == 302 || reply.status == 303) && !(rule && rule->outcome);
-  verdict.raises_doubt = verdict.outcome == Outcome::unknown || may_follow_success;
+  verdict.raises_doubt =
+      verdict.outcome == Outcome::unknown || may_follow_success || reply.passed_see_other;
   return verdict;
 }
 

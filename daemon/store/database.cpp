@@ -39,7 +39,9 @@ void Database::check(int code) const {
   // A write that fails leaves no whole commit record. A sync that fails may.
   bool no_room = code == SQLITE_FULL || code == SQLITE_IOERR_WRITE || code == SQLITE_IOERR_SHMSIZE;
   auto kind = no_room ? full : (code & 0xff) == SQLITE_BUSY ? locked : broken;
-  throw StoreError(kind, fmt::format("{} (SQLite error {})", sqlite3_errmsg(handle()), code));
+  throw StoreError(kind,
+                   fmt::format("{} (SQLite error {})",
+                               no_room ? "no room to write" : sqlite3_errmsg(handle()), code));
 }
 
 void Database::execute(const std::string& sql) {

@@ -84,8 +84,9 @@ void JobTable::insert(const Job& job) {
 }
 
 void JobTable::update(const Job& job) {
-  auto update_sql = [](const std::string& columns) {
-    return fmt::format("UPDATE jobs SET ({}) = ({}) WHERE id = ?", columns, marks_for(columns));
+  auto update_sql = [](const std::string& columns, std::string_view more) {
+    return fmt::format("UPDATE jobs SET ({}) = ({}){} WHERE id = ?", columns, marks_for(columns),
+                       more);
   };
   auto write = [&](const std::string& sql, const auto& values) {
     std::apply(
@@ -94,9 +95,9 @@ void JobTable::update(const Job& job) {
         },
         values);
   };
-  static const auto plain = update_sql(fmt::format("lane, {}", progress_columns));
+  static const auto plain = update_sql(fmt::format("lane, {}", progress_columns), "");
   static const auto with_terms =
-      update_sql(fmt::format("lane, {}, {}", progress_columns, terms_columns));
+      update_sql(fmt::format("lane, {}, {}", progress_columns, terms_columns), ", padding = NULL");
   if (job.terms) {
     write(with_terms, std::tuple_cat(progress_of(job), terms_of(*job.terms)));
   } else {

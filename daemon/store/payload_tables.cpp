@@ -29,6 +29,18 @@ Request RequestTable::get(const Job& job) {
 
 void RequestTable::erase(JobId job) { db_.run("DELETE FROM requests WHERE job_id = ?", job); }
 
+void RequestTable::erase_later(JobId job) {
+  db_.run("INSERT INTO unerased (job_id) VALUES (?)", job);
+}
+
+bool RequestTable::erase_next() {
+  auto job = db_.value<JobId>("SELECT min(job_id) FROM unerased");
+  if (!job) return false;
+  erase(*job);
+  db_.run("DELETE FROM unerased WHERE job_id = ?", *job);
+  return true;
+}
+
 void ResponseTable::put(const Response& response, std::string_view reusable_for) {
   std::string echoes;
   for (auto [start, end] : response.echoes) echoes += fmt::format("{}-{} ", start, end);

@@ -18,6 +18,9 @@ class RequestTable : Table {
   // Only a job that is not settled has one.
   Request get(const Job& job);
   void erase(JobId job);
+  void erase_later(JobId job);
+  // Erases one of those. False if there was none.
+  bool erase_next();
 };
 
 struct Response {

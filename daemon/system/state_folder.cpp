@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -81,9 +82,12 @@ void StateFolder::make_private() const {
   std::error_code error;
   if (fs::create_directories(path_, error)) sync_path(fs::path(path_).parent_path());
   if (error) throw std::system_error(error, "cannot make the state folder " + path_);
-  // A folder that is shared by design, as /tmp is, keeps its mode; our files in it are private.
-  if ((fs::status(path_).permissions() & fs::perms::sticky_bit) == fs::perms::none)
-    chmod(path_.c_str(), 0700);
+  // A folder that serves others too, as /tmp or a home does, keeps its mode; our files are private.
+  bool is_shared = (fs::status(path_).permissions() & fs::perms::sticky_bit) != fs::perms::none ||
+                   std::ranges::any_of(fs::directory_iterator(path_), [](const auto& entry) {
+                     return entry.is_directory() && entry.path().filename() != "lost+found";
+                   });
+  if (!is_shared) chmod(path_.c_str(), 0700);
 }
 
 void StateFolder::lock(Config::Use use) {
@@ -118,7 +122,14 @@ void StateFolder::open_queue() {
       read_file(file("sendq.lock")) == stamp_of(database) && !has_content(database + "-wal");
   bool trusted = was_left_whole && fs::file_size(database) > always_checked_size;
   chmod(database.c_str(), 0600);
-  store_ = std::make_unique<Store>(database, trusted ? Check::header_only : Check::whole_file);
+  auto check = trusted ? Check::header_only : Check::whole_file;
+  try {
+    store_ = std::make_unique<Store>(database, check);
+  } catch (const StoreError& error) {
+    if (error.kind() != StoreError::Kind::full) throw;
+    give_up_reserve();
+    store_ = std::make_unique<Store>(database, check);
+  }
   checked(ftruncate(lock_.get(), 0), "cannot write " + file("sendq.lock"));
 }
 

@@ -142,7 +142,10 @@ std::string Transfer::describe(CURLcode result) const {
   if (result == CURLE_OK) return reply_.status == 0 ? "the reply had no final status" : "";
   if (result == CURLE_OPERATION_TIMEDOUT && run_.left)
     return "timed out after " + format_duration(call_->timeout);
-  return error_[0] ? error_.data() : curl_easy_strerror(result);
+  // libcurl quotes a malformed proxy URL, password and all.
+  bool quotes_proxy =
+      run_.proxied && contains(error_.data(), hop_.proxy(*call_, commons_.surroundings));
+  return error_[0] && !quotes_proxy ? error_.data() : curl_easy_strerror(result);
 }
 
 void Transfer::conclude(CURLcode result) {
@@ -185,7 +188,10 @@ bool Transfer::follow_redirect() {
   hop_ = std::move(*next);
   checked_address_.reset();
   commons_.reply_bytes -= reply_.body.size();
-  reply_ = {.id = call_->id, .sent = true};
+  reply_ = {
+      .id = call_->id,
+      .sent = true,
+      .passed_see_other = reply_.passed_see_other || reply_.status == 302 || reply_.status == 303};
   return true;
 }
 

@@ -68,7 +68,9 @@ CREATE TABLE jobs (
   follow_redirects      INTEGER NOT NULL,
   settings              TEXT,
   batch_id              INTEGER NOT NULL,
-  created_ms            INTEGER NOT NULL
+  created_ms            INTEGER NOT NULL,
+  -- Room for what the first attempt adds: a row that outgrows its page splits it, which is slow.
+  padding               BLOB DEFAULT (zeroblob(64))
 ) STRICT;
 CREATE INDEX jobs_due ON jobs (destination_id, priority, lane, due_ms) WHERE state = 'pending';
 CREATE INDEX jobs_deadline ON jobs (deadline_ms) WHERE state = 'pending' AND NOT verifying;
@@ -84,6 +86,9 @@ CREATE TABLE requests (
   headers TEXT,
   body    BLOB
 ) STRICT;
+
+-- Requests of settled jobs that a full disk kept from being erased: overwriting takes room.
+CREATE TABLE unerased (job_id INTEGER PRIMARY KEY) STRICT;
 
 -- A key outlives its job: `final_state` and `finished_ms` are set when the job is removed.
 CREATE TABLE keys (

@@ -77,8 +77,8 @@ def test_a_staged_batch_is_unseen_and_yields_its_keys(q, serve):
     staged = q.api("POST", batch + "/jobs", rows)[1]["ids"]
     assert q.api("GET", f"/v1/jobs/{staged[0]}")[0] == 404
     assert fate(q.ended(q.submit(server.url, "--idempotency-key", "a"))) == SUCCEEDED
-    status, problem = q.api("POST", batch + "/publish")
-    assert status == 503 and 'took its key "a"' in problem["detail"]
+    status, problem = q.api("POST", batch + "/publish?rows=2")
+    assert status == 410 and 'took its key "a"' in problem["detail"]
     assert len(q.json_lines("list")) == len(server.requests) == 1
 
 
