@@ -47,6 +47,25 @@ function(sendq_library name)
   target_link_libraries(sendq_${name} PUBLIC ${ARGN})
 endfunction()
 
+# Adds embedded_FOLDER(), which HEADER declares, to TARGET: the text files of FOLDER.
+function(embed_folder target folder header)
+  file(GLOB files CONFIGURE_DEPENDS "${folder}/*")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  foreach(file IN LISTS files)
+    file(READ "${file}" text)
+    get_filename_component(name "${file}" NAME)
+    string(APPEND entries "{\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "embedded_${folder}.cpp" @ONLY CONTENT [[
+#include "@header@"
+std::span<const sendq::EmbeddedFile> sendq::embedded_@folder@() {
+  static constexpr EmbeddedFile files[] = {@entries@};
+  return files;
+}
+]])
+  target_sources(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded_${folder}.cpp")
+endfunction()
+
 add_subdirectory(schema)
 add_subdirectory(daemon)
 add_subdirectory(client)
