@@ -51,5 +51,6 @@ std::vector<Subcommand> list_commands();
 std::vector<Subcommand> action_commands();
 std::vector<Subcommand> status_commands();
 std::vector<Subcommand> admin_commands();
+std::vector<Subcommand> ui_commands();
 
 }  // namespace sendq

@@ -1,0 +1,77 @@
+// The view of one job.
+
+import { jobButtons } from "./actions.js";
+import { adviceFor, blamesCredentials, filterFor } from "./advice.js";
+import { find } from "./api.js";
+import { h } from "./dom.js";
+import { size } from "./format.js";
+import {
+  card, command, emptyState, facts, headerList, heading, jobsAddress, notice, stateBadges, timeOf,
+} from "./parts.js";
+import { replyContent } from "./reply.js";
+import { timeline } from "./timeline.js";
+
+/** @param {Story} job */
+function nextSteps(job) {
+  if (job.state !== "dead") {
+    return notice(job.in_doubt ? "doubt" : "plain",
+      job.finished_at ? "What happened" : "What is happening", h("p", {}, job.detail));
+  }
+  const cause = { ...job, reason: job.reason ?? "" };
+  return notice(job.in_doubt || job.needs_force ? "doubt" : "bad", "What to do next",
+    h("p", {}, adviceFor(cause), " ",
+      h("a", { href: jobsAddress(filterFor(cause)) }, "See all with this cause")),
+    h("p", { class: "muted" }, job.detail),
+    !job.in_doubt && blamesCredentials(job.status) && [
+      h("p", {}, "If the job carries its own credentials, replace them from a terminal:"),
+      command(`sendq dead retry ${job.id} -H 'Authorization: Bearer NEW'`)]);
+}
+
+/** @param {Story} job */
+function request(job) {
+  const { destination, tag } = job;
+  return card("Request",
+    h("p", { class: "request" }, h("strong", {}, job.method), ` ${job.url}`),
+    headerList(job.headers),
+    facts([
+      ["Body", job.body_size > 0 ? `${size(job.body_size)}, not shown` : "None"],
+      ["Destination", h("a", { href: jobsAddress({ destination }) }, destination)],
+      ["Key", h("code", {}, job.key)],
+      ["Delivery", job.delivery],
+      ["Attempts", `${job.attempts} (max_attempts ${job.max_attempts})`],
+      ["Tag", tag && h("a", { href: jobsAddress({ tag }) }, tag)],
+      ["Order", job.order],
+      ["Deadline", !job.finished_at && timeOf(job.deadline_at)],
+    ]));
+}
+
+/** @param {string} id @returns {View} */
+export function jobView(id) {
+  const title = `Job ${id}`;
+  /** @type {Reply | null} */
+  let reply = null;
+  let repliesSeen = 0;
+  return {
+    title,
+    section: "other",
+    async render() {
+      /** @type {Story | null} */
+      const job = await find(`/v1/jobs/${id}`);
+      if (!job) {
+        return [heading(title, null), emptyState("There is no such job",
+          h("p", {}, "A finished job is kept only for a time."))];
+      }
+      // A reply can be megabytes, and changes only with an attempt or a look-up.
+      const events = job.history.length + job.actions.length;
+      if (events !== repliesSeen) reply = await find(`/v1/jobs/${id}/response`, { redacted: true });
+      repliesSeen = events;
+      return [
+        heading([title, " ", stateBadges(job)], null, jobButtons(job)),
+        nextSteps(job),
+        h("div", { class: "pair", "data-key": "story" },
+          request(job), card("Timeline", timeline(job))),
+        card("Response", replyContent(reply, job.id)),
+      ];
+    },
+  };
+}

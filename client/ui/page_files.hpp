@@ -1,0 +1,14 @@
+#pragma once
+
+#include "client/ui/web.hpp"
+#include "schema/embedded.hpp"
+
+namespace sendq {
+
+// The files of client/ui/page, as they were at build time.
+std::span<const EmbeddedFile> embedded_page();
+
+// The one of them that `request` asks for, or a refusal.
+Answer page_file(const WebRequest& request);
+
+}  // namespace sendq
