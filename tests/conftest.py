@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.console import Console
 from support.programs import Queue
 from support.server import Server
 
@@ -37,3 +38,30 @@ def serve():
     for server in servers:
         server.stop()
     assert not any(server.failed for server in servers)
+
+
+@pytest.fixture
+def console(q):
+    console = Console(q)
+    yield console
+    console.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import Browser  # only the tests that use it need Selenium
+
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+@pytest.fixture
+def page(browser, console):
+    """The browser, on the overview. A script error or a breach of policy fails the test."""
+    browser.emulate()
+    browser.open(console.url)
+    browser.find("h1", "Overview")
+    yield browser
+    browser.open("about:blank")
+    assert browser.complaints() == []
