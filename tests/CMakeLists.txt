@@ -13,3 +13,6 @@ add_custom_target(bench_tools DEPENDS bare_curl slow_sink submit_load faulty_syn
 
 add_subdirectory(simulation)
 add_subdirectory(unit)
+if(SENDQ_SANITIZE MATCHES "fuzzer")
+  add_subdirectory(fuzz)
+endif()

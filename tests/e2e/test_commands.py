@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import stat
+import subprocess
 
 import pytest
 
@@ -186,3 +187,11 @@ def test_every_command_has_help_with_an_example_and_takes_json(q):
     for words in (["status"], ["pause"], ["resume"], ["cancel", "--all"], ["backup", "copy.db"]):
         assert isinstance(json.loads(q.run("--format", "json", *words).out), dict)
     q.run("frobnicate", status=2)
+
+
+def test_commands_in_one_pipeline_do_not_wait_for_each_other_with_no_daemon(idle):
+    idle.batch(posts(NOWHERE, 1500))
+    script = f"""sendq list --format json | {{ read -r _; sendq show 1; cat; }} >/dev/null
+        {{ sendq status >&2; echo '{{"url":"{NOWHERE}"}}'; }} | sendq batch -"""
+    subprocess.run(["bash", "-eo", "pipefail", "-c", script], env=idle.env, check=True, timeout=60)
+    assert idle.json("status")["jobs"]["pending"] == 1501

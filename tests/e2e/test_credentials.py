@@ -194,3 +194,12 @@ def test_a_redirect_is_no_way_round_the_guard(idle, serve):
     q = start(idle, named.url, "")
     assert q.ended(q.submit("-L", named.url, "--webhook"))["reason"] == "blocked"
     assert not inner.requests
+
+
+def test_neither_a_stranger_s_url_nor_another_host_borrows_credentials(idle, serve):
+    server = serve()
+    q = start(idle, server.url, "auth = { bearer = { env = 'S' } }", S="secret")
+    for words in ([server.url, "--webhook"], [server.url, "-H", "Host: other.example"],
+                  ["/", "--to", "api", "--webhook"]):
+        q.ended(q.post(*words))
+    assert ["authorization" in request.headers for request in server.requests] == [False, False, True]

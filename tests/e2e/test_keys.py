@@ -3,6 +3,8 @@
 import socket
 import threading
 
+import pytest
+
 from support.programs import SUCCEEDED, fate
 from support.server import reply
 
@@ -41,18 +43,18 @@ def test_the_key_of_a_dead_or_cancelled_job_says_so(q, serve):
     assert len(server.requests) == 1
 
 
-def test_the_client_asks_again_after_a_lost_acknowledgement(q, serve):
+@pytest.mark.parametrize("mishaps", [[b""], [b"", reply(503, {"code": "unavailable"})]])
+def test_the_client_asks_again_after_a_lost_acknowledgement(q, serve, mishaps):
     server = serve()
     relay = socket.create_server(str(q.folder / "lossy.sock"), family=socket.AF_UNIX)
 
     def lose_the_first_answer():
-        for loses in (True, False):
+        for mishap in mishaps + [None]:
             with relay.accept()[0] as client, socket.socket(socket.AF_UNIX) as daemon:
                 daemon.connect(str(q.socket))
                 daemon.sendall(client.recv(65536))
                 answer = daemon.recv(65536)
-                if not loses:
-                    client.sendall(answer)
+                client.sendall(answer if mishap is None else mishap)
 
     threading.Thread(target=lose_the_first_answer, daemon=True).start()
     with relay:

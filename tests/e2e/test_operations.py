@@ -239,3 +239,31 @@ def test_only_root_or_the_owner_can_back_up(idle):
     idle.run("backup", "by-root.db")
     assert {path.stat().st_uid for path in idle.state.iterdir()} == {65534}
     assert as_nobody("backup", "copy.db").returncode == 0
+
+
+def test_a_look_up_asks_for_the_key_that_the_server_got_or_not_at_all(idle, serve):
+    server = serve(lambda request: 502 if request.method == "POST" else 200)
+    q = idle.start(f"""{QUICK}[destination.shop]
+        url = '{server.url}'
+        key_json = 'ref'
+        verify = {{ url = '{{{{key}}}}', after = 0, done.status = 200, not_done.status = 404 }}""")
+    assert fate(q.ended(q.submit(server.url, "--json", '{"ref":"own-1"}'))) == SUCCEEDED
+    assert fate(q.ended(q.post(server.url))) == IN_DOUBT
+    assert [(r.method, r.path) for r in server.requests] == [
+        ("POST", "/"), ("GET", "/own-1"), ("POST", "/")]
+
+
+def test_a_command_without_the_daemon_s_settings_leaves_a_crash_to_be_verified(idle, serve):
+    server = serve(hang, reply(200, {"paid": True}))
+    q = start_verifying(idle, server, "0s")
+    job = q.post(server.url + "/api/orders")
+    server.wait_for(1)
+    q.kill()
+    assert fate(q.json("show", job, "--config", q.write("empty.toml", ""))) == ("pending", None, True)
+    assert fate(q.start().ended(job)) == SUCCEEDED
+
+
+def test_a_bulk_retry_gives_a_new_header_to_one_origin_only(q, serve):
+    q.batch(posts(serve(401).url, 1) + posts(serve(401).url, 1), "--wait", status=1)
+    refused = q.run("dead", "retry", "--all", "--yes", "-H", "Authorization: new", status=2)
+    assert "--destination" in refused.err and q.json("status")["jobs"]["dead"] == 2

@@ -200,3 +200,9 @@ def test_certificates_are_verified(idle, serve):
         job = q.ended(q.post(server.url, "--max-attempts", 2))
         assert outcomes(job) == ["not_sent"] * 2 and "certificate" in job["detail"]
         assert not server.requests and not job["in_doubt"]
+
+
+def test_a_followed_302_counts_as_possibly_done(q, serve):
+    server = serve(reply(302, "", {"Location": "/next"}), 503)
+    assert fate(q.ended(q.submit("-L", "--at-most-once", server.url))) == IN_DOUBT
+    assert len(server.requests) == 2

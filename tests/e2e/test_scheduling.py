@@ -96,7 +96,7 @@ def test_the_rate_holds_across_a_restart(idle, serve):
 def test_a_server_s_wait_holds_the_destination_until_resume(idle, serve):
     server = serve(reply(429, "", {"retry-after-ms": 7_200_000}), 200)
     q = idle.start(named(server, "backoff_max = '1h'"))
-    first = q.attempted(q.post(server.url + "/v1"))
+    first = q.attempted(q.post(server.url + "/v1", "--backoff-max", "1ms"))
     q.restart()
     second = q.post(server.url + "/v1")
     assert "asked for a wait" in q.show(second)["waiting"]
@@ -220,7 +220,7 @@ def test_jobs_follow_the_configuration_and_wait_when_theirs_is_gone(idle, serve)
     assert q.ended(1)["destination"] == "api" and "authorization" in server.requests[0].headers
     q.run("pause")
     job = q.post(server.url + "/v1")
-    q.reload(QUICK)
+    q.reload(with_token.replace("/v1", "/v2"))
     q.run("resume")
     assert "no longer in the configuration" in q.show(job)["waiting"]
     q.reload(with_token)

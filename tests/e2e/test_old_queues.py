@@ -1,0 +1,79 @@
+"""A queue that a release wrote must open whole in every later one.
+
+Each file in tests/queues was written by `make_queue`, with that release's programs, and never
+changes. A new format adds one: `cd tests && python3 -m e2e.test_old_queues`.
+"""
+
+import gzip
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.programs import IN_DOUBT, ROOT, SUCCEEDED, Queue, fate
+from support.server import Server, hang, reply
+
+QUEUES = ROOT / "tests/queues"
+FOREVER = "retention = { jobs = '3650d', keys = '3650d' }\ndefaults.deadline = '3650d'\n"
+STABLE = ["id", "key", "state", "method", "url", "destination", "delivery", "attempts", "in_doubt",
+          "status", "reason", "next_attempt_at", "tag", "history", "actions"]
+
+
+def configuration(server):
+    return FOREVER + "[destination.api]\nurl = { env = 'API' }\n", {"API": server.url}
+
+
+def make_queue():
+    server = Server(reply(200, "receipt"), 404, 502, 404, 503, hang)
+    with tempfile.TemporaryDirectory() as folder:
+        q = Queue(Path(folder)).start(*configuration(server))
+        to = ["--to", "api", "-H", "X-Secret: kept"]
+        for key in ["succeeded", "rejected", "doubted", "dropped"]:
+            q.ended(q.post("/" + key, *to, "--idempotency-key", key, "--tag", "old"))
+        q.run("dead", "drop", 4)
+        q.attempted(q.post("/backoff", *to, "--backoff", "1000d", "--backoff-max", "1000d"))
+        q.post("/sending", *to, "--order", "o")
+        server.wait_for(6)
+        q.run("pause")
+        q.post("/behind", *to, "--order", "o")
+        q.post("/fresh", *to, "--idempotent", "--priority", 3)
+        jobs = [{name: q.show(job)[name] for name in STABLE} for job in range(1, 9)]
+        name = f"format-{q.sql('PRAGMA user_version')[0]['user_version']}"
+        q.kill()
+        (QUEUES / name).mkdir()
+        for file in ("sendq.db", "sendq.db-wal"):
+            (QUEUES / name / f"{file}.gz").write_bytes(gzip.compress((q.state / file).read_bytes()))
+    (QUEUES / name / "jobs.json").write_text(json.dumps(jobs, indent=1) + "\n")
+
+
+def test_the_current_format_has_a_queue():
+    assert (QUEUES / f"format-{len(list((ROOT / 'schema/migrations').iterdir()))}").is_dir()
+
+
+@pytest.mark.parametrize("stored", sorted(QUEUES.glob("format-*")), ids=lambda path: path.name)
+def test_an_old_queue_opens_whole(idle, serve, stored):
+    server = serve()
+    idle.state.mkdir()
+    for packed in stored.glob("*.gz"):
+        (idle.state / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    q = idle.start(*configuration(server))
+    for job in json.loads((stored / "jobs.json").read_text()):
+        if job["state"] == "sending":
+            assert fate(q.show(job["id"])) == IN_DOUBT
+        else:
+            assert {name: q.show(job["id"])[name] for name in STABLE} == job
+    assert q.run("response", 1).out == "receipt"
+    assert q.post("/succeeded", "--to", "api", "-H", "X-Secret: kept",
+                  "--idempotency-key", "succeeded") == 1
+    assert [row["job_id"] for row in q.sql("SELECT job_id FROM dead_letters")] == [2, 3, 6]
+    q.run("dead", "resolve", 6)
+    q.run("dead", "retry", 2)
+    q.run("resume")
+    assert [fate(q.ended(job)) for job in (2, 7, 8)] == [SUCCEEDED] * 3
+    assert {(r.path, r.body, r.headers["x-secret"]) for r in server.requests} >= {
+        (path, b"amount=5", "kept") for path in ("/rejected", "/behind", "/fresh")}
+
+
+if __name__ == "__main__":
+    make_queue()
