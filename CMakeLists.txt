@@ -53,6 +53,4 @@ add_subdirectory(client)
 if(SENDQ_TESTS)
   add_subdirectory(tests)
 endif()
-
-include(GNUInstallDirs)
-install(TARGETS sendq sendqd)
+add_subdirectory(packaging)
