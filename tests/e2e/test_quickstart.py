@@ -1,14 +1,15 @@
 """packaging/quickstart. Here cmake is a stand-in; test_fresh_debian.py builds for real."""
 
+import os
 import re
 import shutil
-import signal
 import subprocess
+from signal import SIGINT, SIGTERM
 
 import pytest
 
 from support.programs import BIN, ROOT
-from support.server import PATIENCE, Gate, reply
+from support.server import PATIENCE, Gate, hang, reply
 
 
 class Checkout:
@@ -29,9 +30,10 @@ class Checkout:
 
     def start(self, *arguments):
         pipe = subprocess.PIPE
-        return subprocess.Popen([self.root / "packaging/quickstart", *arguments], cwd=self.folder,
-                                env=self.env, stdin=pipe, stdout=pipe, stderr=pipe, text=True,
-                                start_new_session=True)
+        # Tests that run in the background inherit an ignored SIGINT, which bash cannot trap.
+        command = ["env", "--default-signal=INT", self.root / "packaging/quickstart", *arguments]
+        return subprocess.Popen(command, cwd=self.folder, env=self.env, text=True, stdin=pipe,
+                                stdout=pipe, stderr=pipe, start_new_session=True)
 
     def run(self, *arguments, status=0, stdin=""):
         process = self.start(*arguments)
@@ -86,19 +88,29 @@ def test_an_unfinished_request_is_kept_and_reported(checkout, serve):
     assert [request.body for request in down.requests] == [b"a=1"]
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_leaves_no_doubt(checkout, serve, interruption):
+@pytest.mark.parametrize("send, interruption", [(os.killpg, SIGINT), (os.kill, SIGTERM)])
+def test_an_interruption_leaves_no_doubt(checkout, serve, send, interruption):
     gate = Gate(reply(503, headers={"Retry-After": 600}))
     server = serve(gate)
     process = checkout.start(server.url, "-d", "a=1")
     process.stdin.close()
     server.wait_for(1)
-    process.send_signal(interruption)
+    send(process.pid, interruption)
     assert any("attempt in flight" in line for line in process.stderr)
     gate.open()
     err = process.stderr.read()
     assert process.wait(PATIENCE) == 128 + interruption
     assert "1 unfinished" in err and "dead" not in err
+
+
+def test_an_attempt_cut_short_by_more_interruptions_is_reported(checkout, serve):
+    server = serve(hang)
+    process = checkout.start(server.url, "-d", "a=1")
+    server.wait_for(1)
+    os.killpg(process.pid, SIGINT)
+    assert any("attempt in flight" in line for line in process.stderr)
+    os.killpg(process.pid, SIGINT)
+    assert "1 dead" in process.communicate(timeout=PATIENCE)[1]
 
 
 def test_the_tour_shows_a_retry_across_a_restart_and_a_dead_letter(checkout):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.certificates import Authority
-from support.machine import booted_machine, eventually
+from support.machine import NameServer, booted_machine, eventually
 from support.programs import BIN, IN_DOUBT, SUCCEEDED, fate
 from support.server import PATIENCE, Gate, hang
 
@@ -21,8 +21,7 @@ CONFIG = "/etc/sendq/sendq.toml"
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
-    # Installing writes in the build folder, and pytest's workers may get here together.
-    subprocess.run(["flock", BIN, "cmake", "--install", BIN.parent, "--prefix", "/usr/local"],
+    subprocess.run(["cmake", "--install", BIN.parent, "--prefix", "/usr/local"],
                    env={**os.environ, "DESTDIR": str(folder)}, check=True, umask=0o022)
     return folder / "usr/local"
 
@@ -55,6 +54,7 @@ def test_the_first_submission_starts_the_daemon(machine):
     assert machine.service("ActiveState") == "active"
     owners = machine.run("stat", "-c", "%U %a", "/var/lib/sendq", "/var/lib/sendq/sendq.db")
     assert owners.out.splitlines() == ["sendq 700", "sendq 600"]
+    assert machine.run("stat", "-c", "%U:%G %a", CONFIG).out == "root:sendqd 640"
 
 
 def test_submissions_during_restarts_are_neither_lost_nor_doubted(machine):
@@ -146,14 +146,17 @@ def test_reload_takes_a_good_configuration_and_fails_on_a_bad_one(machine):
     assert machine.service("MainPID") == daemon
 
 
-def test_names_tls_and_credentials_work_in_the_sandbox(machine, tmp_path):
+@pytest.mark.parametrize("host", ["localhost", "api.sendq.test"])
+def test_names_tls_and_credentials_work_in_the_sandbox(machine, tmp_path, host):
+    machine.serve(kind=NameServer)
+    machine.write("/etc/resolv.conf", "nameserver 127.0.0.1\n")
     authority = Authority(tmp_path)
-    server = machine.serve(tls=authority.server_context("DNS:localhost"))
+    server = machine.serve(tls=authority.server_context(f"DNS:{host}"))
     machine.write("/etc/ssl/certs/ca-certificates.crt", authority.certificate.read_bytes())
     machine.write("/root/token", "s3cret\n", "600")
     machine.override("LoadCredential=api:/root/token")
     machine.write(CONFIG, f"""[destination.api]
-        url = 'https://localhost:{server.port}/'
+        url = 'https://{host}:{server.port}/'
         auth = {{ bearer = {{ credential = 'api' }} }}""", "640")
     job = machine.post("charges", "--to", "api", "--max-attempts", 1)
     assert fate(machine.ended(job)) == SUCCEEDED
@@ -213,7 +216,8 @@ def test_root_can_submit_while_the_units_are_stopped(machine):
 
 def test_the_service_is_locked_down(machine):
     report = machine.run("systemd-analyze", "security", "sendq.service").out
-    assert float(re.search(r"exposure level for sendq.service: ([\d.]+)", report)[1]) <= 1.5, report
+    print(report)
+    assert float(re.search(r"exposure level for sendq.service: ([\d.]+)", report)[1]) <= 1.5
     verified = machine.run("systemd-analyze", "verify", "--man=no", "sendq.service", "sendq.socket")
     assert verified.err == ""
 

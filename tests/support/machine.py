@@ -2,7 +2,10 @@
 
 import ctypes
 import json
+import socketserver
+import struct
 import subprocess
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -46,6 +49,27 @@ def booted_machine():
     assert not any(server.failed for server in machine.servers)
 
 
+class NameServer(socketserver.UDPServer):
+    """Says that every name is 127.0.0.1. Only for a Machine, since it takes port 53."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 53), None)
+        self.failed = False
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def finish_request(self, request, client):
+        query = request[0]
+        question = query[12:query.index(0, 12) + 5]
+        wants_ipv4 = question.endswith(struct.pack("!HH", 1, 1))
+        header = query[:2] + struct.pack("!5H", 0x8180, 1, wants_ipv4, 0, 0)
+        record = struct.pack("!HHHIH4B", 0xC00C, 1, 1, 60, 4, 127, 0, 0, 1)
+        self.socket.sendto(header + question + record * wants_ipv4, client)
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+
 class Machine:
     def __init__(self, init):
         self._init = init
@@ -79,12 +103,12 @@ class Machine:
     def add_user(self, name, *groups):
         self.run("useradd", "--create-home", "--user-group", "--groups", ",".join(groups), name)
 
-    def serve(self, *answers, **options):
-        """A Server on the machine's loopback. A socket stays in the network where it was made."""
+    def serve(self, *answers, kind=Server, **options):
+        """A server on the machine's loopback. A socket stays in the network where it was made."""
         def start():
             with open(f"/proc/{self._init}/ns/net") as network:
                 assert ctypes.CDLL(None).setns(network.fileno(), 0) == 0
-            return Server(*answers, **options)
+            return kind(*answers, **options)
 
         with ThreadPoolExecutor(1) as thread:
             self.servers.append(thread.submit(start).result())
