@@ -178,7 +178,7 @@ These are accepted and change nothing: *-s*, *--silent*, *-S*, *--show-error*,
 
 # INSPECTING
 
-Secrets are masked everywhere but in the responses that *response*, *export* and
+Secrets are masked everywhere but in the responses that *response* and
 *submit --wait* print.
 
 *show* _ID_
