@@ -16,9 +16,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${SENDQ_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
-# g++ 12 reports overlapping copies in correct uses of std::string (GCC bug 105329).
+# g++ 12 reports overlapping copies in correct uses of std::string (GCC bug 105329), and clang
+# reports deprecations inside that compiler's own library.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
-                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+                    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+                    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_definitions(SENDQ_VERSION="${PROJECT_VERSION}" _GLIBCXX_ASSERTIONS)
 include_directories("${PROJECT_SOURCE_DIR}")
 if(SENDQ_SANITIZE)

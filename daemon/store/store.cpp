@@ -68,8 +68,7 @@ Store::Store(const std::string& path, Check check) : db_(path, Database::Mode::r
       "PRAGMA cache_size = -12288; PRAGMA wal_autocheckpoint = 4000;"
       "PRAGMA journal_size_limit = 33554432");
   migrate(db_);
-  // After a crash or a failed sync, the WAL's end may be only in the kernel's cache. Nothing may
-  // be built on it until it is on disk.
+  // A checkpoint whose sync failed may have left pages only in the cache; this writes them again.
   empty_wal();
 }
 

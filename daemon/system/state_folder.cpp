@@ -48,6 +48,16 @@ bool has_content(const std::string& path) {
   return fs::file_size(path, error) > 0 && !error;
 }
 
+// After a failed sync, the kernel may show a WAL that the disk does not have. A checkpoint from
+// that, cut short by a loss of power, would damage the database.
+void reread_from_disk(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return;
+  // An error here is the last process's, told again.
+  fsync(file.get());
+  posix_fadvise(file.get(), 0, 0, POSIX_FADV_DONTNEED);
+}
+
 // SQLite would apply another database's WAL to this one, or delete it, without a word.
 void refuse_foreign_wal(const std::string& database) {
   if (!has_content(database + "-wal")) return;
@@ -122,6 +132,7 @@ void StateFolder::open_queue() {
       read_file(file("sendq.lock")) == stamp_of(database) && !has_content(database + "-wal");
   bool trusted = was_left_whole && fs::file_size(database) > always_checked_size;
   chmod(database.c_str(), 0600);
+  reread_from_disk(database + "-wal");
   auto check = trusted ? Check::header_only : Check::whole_file;
   try {
     store_ = std::make_unique<Store>(database, check);

@@ -1,6 +1,7 @@
 #include "tests/simulation/simulated_disk.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -59,11 +60,17 @@ void SimulatedDisk::restart(bool power_was_cut) {
     for (const auto& change : std::exchange(file.unsynced, {})) {
       if (change.bytes.empty() && random_() % 100 < in_hundred) change.apply_to(file.synced);
       for (std::size_t at = 0; at < change.bytes.size(); at += sector) {
-        if (random_() % 100 < in_hundred) Change{change.offset + at, change.bytes.substr(at, sector)}.apply_to(file.synced);
+        if (random_() % 100 < in_hundred)
+          Change{change.offset + at, change.bytes.substr(at, sector)}.apply_to(file.synced);
       }
     }
     file.cached = file.synced;
   }
+}
+
+void SimulatedDisk::reread(const std::string& path) {
+  auto& file = files_[path];
+  if (sync(file) == SQLITE_OK) file.cached = file.synced;
 }
 
 const sqlite3_io_methods* SimulatedDisk::methods() {
@@ -71,36 +78,46 @@ const sqlite3_io_methods* SimulatedDisk::methods() {
   static const sqlite3_io_methods methods{
       .iVersion = 2,
       .xClose = succeed,
-      .xRead = [](sqlite3_file* file, void* buffer, int size, sqlite3_int64 offset) {
-        const auto& content = Handle::of(file).file->cached;
-        std::memset(buffer, 0, size);
-        auto got = offset < std::ssize(content) ? content.copy(static_cast<char*>(buffer), size, offset) : 0;
-        return std::cmp_equal(got, size) ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
-      },
-      .xWrite = [](sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
-        auto& handle = Handle::of(file);
-        return handle.disk->change(*handle.file, {std::size_t(offset), {static_cast<const char*>(data), std::size_t(size)}});
-      },
-      .xTruncate = [](sqlite3_file* file, sqlite3_int64 size) {
-        return Handle::of(file).disk->change(*Handle::of(file).file, {std::size_t(size), {}});
-      },
-      .xSync = [](sqlite3_file* file, int) { return Handle::of(file).disk->sync(*Handle::of(file).file); },
-      .xFileSize = [](sqlite3_file* file, sqlite3_int64* size) {
-        *size = std::ssize(Handle::of(file).file->cached);
-        return SQLITE_OK;
-      },
+      .xRead =
+          [](sqlite3_file* file, void* buffer, int size, sqlite3_int64 offset) {
+            const auto& content = Handle::of(file).file->cached;
+            std::memset(buffer, 0, size);
+            auto got = offset < std::ssize(content)
+                           ? content.copy(static_cast<char*>(buffer), size, offset)
+                           : 0;
+            return std::cmp_equal(got, size) ? SQLITE_OK : SQLITE_IOERR_SHORT_READ;
+          },
+      .xWrite =
+          [](sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
+            auto& handle = Handle::of(file);
+            return handle.disk->change(
+                *handle.file,
+                {std::size_t(offset), {static_cast<const char*>(data), std::size_t(size)}});
+          },
+      .xTruncate =
+          [](sqlite3_file* file, sqlite3_int64 size) {
+            return Handle::of(file).disk->change(*Handle::of(file).file, {std::size_t(size), {}});
+          },
+      .xSync = [](sqlite3_file* file,
+                  int) { return Handle::of(file).disk->sync(*Handle::of(file).file); },
+      .xFileSize =
+          [](sqlite3_file* file, sqlite3_int64* size) {
+            *size = std::ssize(Handle::of(file).file->cached);
+            return SQLITE_OK;
+          },
       .xLock = succeed,
       .xUnlock = succeed,
       .xCheckReservedLock = [](sqlite3_file*, int* is_locked) { return *is_locked = 0; },
       .xFileControl = [](auto...) { return SQLITE_NOTFOUND; },
       .xSectorSize = [](sqlite3_file*) { return int(sector); },
       .xDeviceCharacteristics = [](sqlite3_file*) { return SQLITE_IOCAP_POWERSAFE_OVERWRITE; },
-      .xShmMap = [](sqlite3_file* file, int region, int size, int, void volatile** address) {
-        auto& regions = Handle::of(file).file->shared_memory;
-        while (std::ssize(regions) <= region) regions.emplace_back(size);
-        *address = regions[region].data();
-        return SQLITE_OK;
-      },
+      .xShmMap =
+          [](sqlite3_file* file, int region, int size, int, void volatile** address) {
+            auto& regions = Handle::of(file).file->shared_memory;
+            while (std::ssize(regions) <= region) regions.emplace_back(size);
+            *address = regions[region].data();
+            return SQLITE_OK;
+          },
       .xShmLock = succeed,
       .xShmBarrier = [](sqlite3_file*) {},
       .xShmUnmap = succeed};

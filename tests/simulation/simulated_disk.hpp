@@ -24,6 +24,8 @@ class SimulatedDisk final : public Disk {
   bool process_is_dead() const { return operations_left_ == 0; }
   // For the next process. A power cut keeps, drops or tears each write that was not synced.
   void restart(bool power_was_cut);
+  // What StateFolder does to the WAL before it opens a store: sync it, and drop it from the cache.
+  void reread(const std::string& path);
 
   bool is_full = false;
   // As on Linux, the writes of a failed sync stay in the cache but never reach the disk.

@@ -16,7 +16,8 @@ constexpr Duration most_clock_lag = 30s;
 std::shared_ptr<const Config> configuration(std::uint64_t variant) {
   static const auto configs = [] {
     std::vector<std::shared_ptr<const Config>> all;
-    for (const char* differences : {"max_in_flight = 3", "defaults.rate = '1/s'", "defaults.concurrency = 2"}) {
+    for (const char* differences :
+         {"max_in_flight = 3", "defaults.rate = '1/s'", "defaults.concurrency = 2"}) {
       all.push_back(Config::parse(fmt::format(R"({}
         defaults.backoff = "20s"
         defaults.circuit.recovery = "1m"
@@ -26,14 +27,17 @@ std::shared_ptr<const Config> configuration(std::uint64_t variant) {
         [destination.verifies]
         url = "http://verifies"
         verify = {{ url = "done/{{{{key}}}}", after = "60s", done.status = 200, not_done.status = 404 }})",
-                                              differences), "simulation", Config::Use::delivery));
+                                              differences),
+                                  "simulation", Config::Use::delivery));
     }
     return all;
   }();
   return configs[variant % configs.size()];
 }
 
-NewJob prepared(const Witness& job) { return NewJob::prepare(parse_submission(job.json, {}), *configuration(0)); }
+NewJob prepared(const Witness& job) {
+  return NewJob::prepare(parse_submission(job.json, {}), *configuration(0));
+}
 
 }  // namespace
 
@@ -48,19 +52,22 @@ Witness& World::invent_job(bool may_have_order) {
   auto order = may_have_order && pick(4) == 0 ? fmt::format("o{}", pick(3)) : "";
   int max_attempts = 1 + int(pick(6));
   Duration delay = pick(4) == 0 ? 1s * int(pick(600)) : 0s;
-  auto json = fmt::format(R"({{"url":"http://{0}/","key":"{1}","body":"{1}","order":"{2}","max_attempts":{3},)"
-                          R"("delay":"{4}ms","priority":{5},"deadline":"{6}"}})",
-                          host, key, order, max_attempts, delay.count(), pick(2), pick(5) == 0 ? "10m" : "3d");
+  auto json = fmt::format(
+      R"({{"url":"http://{0}/","key":"{1}","body":"{1}","order":"{2}","max_attempts":{3},)"
+      R"("delay":"{4}ms","priority":{5},"deadline":"{6}"}})",
+      host, key, order, max_attempts, delay.count(), pick(2), pick(5) == 0 ? "10m" : "3d");
   // The clock may be set back before the job is stored.
-  return model_.jobs.emplace_back(Witness{key, json, order, host == "tolerates", max_attempts, 0, wall() + delay - most_clock_lag});
+  return model_.jobs.emplace_back(Witness{key, json, order, host == "tolerates", max_attempts, 0,
+                                          wall() + delay - most_clock_lag});
 }
 
 void World::submit(Witness& job) {
   auto id = std::make_shared<JobId>();
-  inbox_.commands.push_back({[id, fresh = prepared(job)](Queue& queue) { *id = accept(queue, fresh).job.id; },
-                             [id, &job, this](const auto& problem) {
-                               if (!problem) model_.acknowledge(job, *id);
-                             }});
+  inbox_.commands.push_back(
+      {[id, fresh = prepared(job)](Queue& queue) { *id = accept(queue, fresh).job.id; },
+       [id, &job, this](const auto& problem) {
+         if (!problem) model_.acknowledge(job, *id);
+       }});
 }
 
 // Staged in one turn and published in the next.
@@ -93,26 +100,44 @@ void World::operate(Witness& job, Action action, bool force) {
     job.not_before = {};
   }
   job.resolved |= action == Action::resolve;
-  inbox_.commands.push_back({[=, id = job.id](Queue& queue) { act(queue, id, {action, force}, "operator"); }, [](const auto&) {}});
+  inbox_.commands.push_back(
+      {[=, id = job.id](Queue& queue) { act(queue, id, {action, force}, "operator"); },
+       [](const auto&) {}});
 }
 
 void World::stir() {
   auto* someone = model_.jobs.empty() ? nullptr : &model_.jobs[pick(model_.jobs.size())];
   auto luck = pick(100);
-  if (luck < 25) submit(invent_job(true));
-  else if (luck < 27) submit_batch();
-  else if (luck < 37 && someone && !someone->is_in_batch) submit(*someone);
-  else if (luck < 57 && someone) operate(*someone, Action::retry, pick(4) == 0);
-  else if (luck < 63 && someone) operate(*someone, std::array{Action::cancel, Action::resolve, Action::drop}[pick(3)], false);
-  else if (luck == 63) inbox_.commands.push_back({[](Queue& queue) { pause(queue, nullptr, "operator"); }, [](const auto&) {}});
-  else if (luck < 72) inbox_.commands.push_back({[](Queue& queue) { resume(queue, nullptr, "operator"); }, [](const auto&) {}});
-  else if (luck < 74) inbox_.config = configuration(pick(3));
-  else if (luck == 74) now_ += 1min * pick(120);
-  else if (luck == 75) clock_lag_ = std::min<Duration>(clock_lag_ + 1s * pick(10), most_clock_lag);
-  else if (luck < 82) disk_.is_full = pick(4) == 0;
-  else if (luck == 82) disk_.next_sync_fails = true;
-  else if (luck < 88) disk_.die_after(1 + int(pick(60)));
-  else if (luck < 90) disk_.die_after(0);
+  if (luck < 25)
+    submit(invent_job(true));
+  else if (luck < 27)
+    submit_batch();
+  else if (luck < 37 && someone && !someone->is_in_batch)
+    submit(*someone);
+  else if (luck < 57 && someone)
+    operate(*someone, Action::retry, pick(4) == 0);
+  else if (luck < 63 && someone)
+    operate(*someone, std::array{Action::cancel, Action::resolve, Action::drop}[pick(3)], false);
+  else if (luck == 63)
+    inbox_.commands.push_back(
+        {[](Queue& queue) { pause(queue, nullptr, "operator"); }, [](const auto&) {}});
+  else if (luck < 72)
+    inbox_.commands.push_back(
+        {[](Queue& queue) { resume(queue, nullptr, "operator"); }, [](const auto&) {}});
+  else if (luck < 74)
+    inbox_.config = configuration(pick(3));
+  else if (luck == 74)
+    now_ += 1min * pick(120);
+  else if (luck == 75)
+    clock_lag_ = std::min<Duration>(clock_lag_ + 1s * pick(10), most_clock_lag);
+  else if (luck < 82)
+    disk_.is_full = pick(4) == 0;
+  else if (luck == 82)
+    disk_.next_sync_fails = true;
+  else if (luck < 88)
+    disk_.die_after(1 + int(pick(60)));
+  else if (luck < 90)
+    disk_.die_after(0);
 }
 
 // Moves time on to the next thing that happens, and delivers what the network has by then.
@@ -125,11 +150,14 @@ void World::advance() {
     if (auto* arrival = std::get_if<Arrival>(&entry.mapped())) {
       const auto& call = *arrival->call;
       auto key = call.request.body.value_or("");
-      network_.emplace(entry.key() + 1ms * pick(2000), Return{servers_.receive(call, entry.key()), key, arrival->process});
+      network_.emplace(entry.key() + 1ms * pick(2000),
+                       Return{servers_.receive(call, entry.key()), key, arrival->process});
       if (!key.empty()) model_.check_effects(model_.by_key(key), servers_);
-    } else if (auto& [reply, key, process] = std::get<Return>(entry.mapped()); process == process_) {
+    } else if (auto& [reply, key, process] = std::get<Return>(entry.mapped());
+               process == process_) {
       auto wait = std::max<Duration>(20s, retry_after(reply.headers, wall()).value_or(0s));
-      if (!key.empty()) model_.by_key(key).not_before_if_recorded = wall() + wait - most_clock_lag + clock_lag_;
+      if (!key.empty())
+        model_.by_key(key).not_before_if_recorded = wall() + wait - most_clock_lag + clock_lag_;
       inbox_.replies.push_back(std::move(reply));
     }
   }
@@ -158,12 +186,14 @@ void World::observe(const Effects& effects) {
   }
   for (const auto& call : effects.calls) {
     if (call->request.body) model_.saw_request(*call, store_.value(), wall());
-    network_.emplace(now_ + 1ms * pick(pick(5) == 0 ? Servers::slowest.count() : 200), Arrival{call, process_});
+    network_.emplace(now_ + 1ms * pick(pick(5) == 0 ? Servers::slowest.count() : 200),
+                     Arrival{call, process_});
   }
 }
 
 void World::start_process() {
   disk_.is_full = disk_.next_sync_fails = false;
+  disk_.reread(fmt::format("{}-wal", path));
   store_.emplace(path, Check::whole_file);
   engine_.emplace(*store_, disk_, configuration(pick(3)), Config::Use::delivery, random_());
 }
@@ -184,7 +214,8 @@ void World::crash() {
       start_process();
       is_up = !disk_.process_is_dead();
     } catch (const StoreError& error) {
-      if (!disk_.process_is_dead()) throw Violation(fmt::format("the queue did not open: {}", error.what()));
+      if (!disk_.process_is_dead())
+        throw Violation(fmt::format("the queue did not open: {}", error.what()));
     }
   }
 }
@@ -192,8 +223,11 @@ void World::crash() {
 void World::finish() {
   servers_.behave = true;
   crash();
-  auto count = [&](State state) { return store_.value().jobs.search({.state = state}, {}, 1).ids.size(); };
-  inbox_.commands.push_back({[](Queue& queue) { resume(queue, nullptr, "operator"); }, [](const auto&) {}});
+  auto count = [&](State state) {
+    return store_.value().jobs.search({.state = state}, {}, 1).ids.size();
+  };
+  inbox_.commands.push_back(
+      {[](Queue& queue) { resume(queue, nullptr, "operator"); }, [](const auto&) {}});
   for (int turns = 0; turns < 20'000; ++turns) {
     // A dead job holds its followers until someone settles it.
     for (auto& job : model_.jobs) {

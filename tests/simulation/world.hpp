@@ -31,7 +31,7 @@ class World {
     int process;
   };
 
-  std::uint64_t pick(std::uint64_t choices) { return random_() % choices; }
+  std::int64_t pick(std::uint64_t choices) { return std::int64_t(random_() % choices); }
   Time wall() const { return now_ - clock_lag_; }
 
   Witness& invent_job(bool may_have_order);

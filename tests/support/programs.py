@@ -16,7 +16,7 @@ from support.server import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("TEST_BIN", ROOT / "build" / "bin")).resolve()
-TOOLS = BIN.parent / "tests"
+TOOLS = BIN.parent / "tools"
 QUICK = "[defaults]\nbackoff = '5ms'\nbackoff_max = '5s'\n"
 
 
