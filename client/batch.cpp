@@ -55,8 +55,10 @@ class BatchUpload {
       return api_.post_until_answered(
           Resource(path_ + "/publish").with("rows", rows).flag("again", again).patiently(5min));
     } catch (const NotKnown& error) {
-      throw NotKnown(fmt::format("it is not known whether the batch was queued: {}. {}", error.what(),
-                                 again ? "Look with sendq list before you run it again" : "It is safe to run the same command again today"));
+      throw NotKnown(fmt::format("it is not known whether the batch was queued: {}. {}",
+                                 error.what(),
+                                 again ? "Look with sendq list before you run it again"
+                                       : "It is safe to run the same command again today"));
     }
   }
 

@@ -17,7 +17,9 @@ enum class Fault {
   not_found,
   wrong_method,
   key_conflict,
-  refused, discarded, full,
+  refused,
+  discarded,
+  full,
   unavailable
 };
 constexpr auto names_of(Fault) {

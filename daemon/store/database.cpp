@@ -21,14 +21,14 @@ std::string_view Row::bytes() {
 void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(connection); }
 void Database::Close::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
-Database::Database(const std::string& path, Mode mode) {
+Database::Database(const std::string& path, Mode mode, const char* vfs) {
   // Counting every allocation takes a lock. This has effect only before the first connection.
   [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   int flags = SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE |
               (mode == Mode::read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
               (mode == Mode::create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* connection = nullptr;
-  int code = sqlite3_open_v2(path.c_str(), &connection, flags, nullptr);
+  int code = sqlite3_open_v2(path.c_str(), &connection, flags, vfs);
   connection_.reset(connection);
   check(code);
 }

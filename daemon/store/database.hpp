@@ -88,7 +88,7 @@ class Row {
 class Database {
  public:
   enum class Mode { read_only, read_write, create };
-  Database(const std::string& path, Mode mode);
+  Database(const std::string& path, Mode mode, const char* vfs = nullptr);
 
   // Statements that have no parameters and are not kept.
   void execute(const std::string& sql);

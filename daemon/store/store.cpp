@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include "daemon/store/gathering_vfs.hpp"
 #include "schema/embedded.hpp"
 
 namespace sendq {
@@ -55,7 +56,8 @@ void Store::create(const std::string& path) {
   migrate(db);
 }
 
-Store::Store(const std::string& path, Check check) : db_(path, Database::Mode::read_write) {
+Store::Store(const std::string& path, Check check)
+    : db_(path, Database::Mode::read_write, gathering_vfs()) {
   checkpoint_on_close(db_, false);
   sqlite3_busy_timeout(db_.handle(), 10 * lock_wait_ms);
   check_file(db_, check);
@@ -65,7 +67,7 @@ Store::Store(const std::string& path, Check check) : db_(path, Database::Mode::r
   }
   db_.execute(
       "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
-      "PRAGMA cache_size = -12288; PRAGMA wal_autocheckpoint = 4000;"
+      "PRAGMA cache_size = -8192; PRAGMA wal_autocheckpoint = 4000;"
       "PRAGMA journal_size_limit = 33554432");
   migrate(db_);
   // A checkpoint whose sync failed may have left pages only in the cache; this writes them again.

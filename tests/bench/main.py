@@ -80,7 +80,8 @@ def conditions(figures, nginx, options):
                     queue.drain_rate(2 * JOBS))
     for size, count in [(100, JOBS), (16 << 10, 10_000), (1 << 20, 300)]:
         with rig() as queue:
-            figures.add(f"{size:,}-byte bodies: bulk enqueue/s", queue.enqueue(nginx.url, count, size))
+            figures.add(f"{size:,}-byte bodies: bulk enqueue/s",
+                        queue.enqueue(nginx.url, count, size))
             figures.add(f"{size:,}-byte bodies: drain/s", queue.drain_rate(count))
 
 
@@ -102,7 +103,8 @@ def destinations(figures, nginx, options):
         with rig("max_in_flight = 100\n" + toml) as queue:
             figures.add(f"{count:,} destinations: bulk enqueue/s", queue.enqueue(urls, JOBS))
             figures.add(f"{count:,} destinations: drain/s", queue.drain_rate(JOBS))
-            figures.add(f"{count:,} destinations: sendq status, ms", 1000 * timed(queue.run, "status"))
+            figures.add(f"{count:,} destinations: sendq status, ms",
+                        1000 * timed(queue.run, "status"))
 
 
 def time_commands(figures, queue, label, commands):

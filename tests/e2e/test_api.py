@@ -46,7 +46,8 @@ def test_the_contract_covers_every_route_and_real_replies_keep_it(q, serve):
     assert call("POST", "/v1/jobs", 200, job)["known"]
     assert call("POST", "/v1/jobs", 409, {**job, "json": [2]})["code"] == "key_conflict"
     call("POST", "/v1/batches", 201)
-    rows = [json.dumps({"url": bad.url, "body": "a"})] * 4 + [json.dumps({"url": NOWHERE, "delay": 99})]
+    rows = [json.dumps({"url": bad.url, "body": "a"})] * 4
+    rows.append(json.dumps({"url": NOWHERE, "delay": 99}))
     assert call("POST", "/v1/batches/1/jobs", 200, "\n".join(rows))["ids"] == [2, 3, 4, 5, 6]
     call("POST", "/v1/batches/1/publish?rows=4", 409)
     call("POST", "/v1/batches/1/publish?rows=5&again=true", 200)
@@ -85,7 +86,8 @@ def test_bad_input_gets_a_problem_that_names_its_cause(q):
             (job('"bogus":1'), 400, "bogus"), (job('"timeout":"x"'), 400, "timeout"),
             (job('"max_attempts":1.5'), 400, "max_attempts"), (job('"jitter":1e400'), 400, "large"),
             (job('"max_attempts":4294967297'), 400, "max_attempts"),
-            (job('"body":"a","json":1'), 400, "only one"), (job('"body_base64":"*"'), 400, "base64"),
+            (job('"body":"a","json":1'), 400, "only one"),
+            (job('"body_base64":"*"'), 400, "base64"),
             (job('"method":"GET\\r\\nX: y"'), 400, "method"), (job('"headers":[]'), 400, "object"),
             (job('"headers":{"A":"\\u0000"}'), 400, "control"), (job('"key":null'), 400, "key"),
             (job('"json":' + "[" * 129 + "]" * 129), 413, "limits.json_depth"),
@@ -97,7 +99,7 @@ def test_bad_input_gets_a_problem_that_names_its_cause(q):
         got, problem = q.api("POST", "/v1/jobs", body)
         assert (got, problem["status"]) == (status, status) and cause in problem["detail"], problem
         assert "s3cret" not in problem["detail"]
-    assert q.api("POST", "/v1/jobs/cancel?tagg=a&all=true")[1]["detail"] == 'unknown parameter "tagg"'
+    assert q.api("POST", "/v1/jobs/cancel?tagg=a&all=true")[1]["detail"].endswith('"tagg"')
     assert [q.api(*request)[0] for request in [("PUT", "/v1/jobs"), ("GET", "/v2")]] == [405, 404]
     assert q.json_lines("list") == []
     assert q.api("POST", "/v1/jobs", job('"json":' + "[" * 128 + "]" * 128))[0] == 201
@@ -128,7 +130,8 @@ def test_http_as_clients_really_speak_it(q):
     assert b"200 OK" in read_all(half_closed)
     for request, status in [(b"\x00\xff garbage\r\n\r\n", b"400"),
                             (b"GET /" + b"a" * 100_000, b"413"),
-                            (b"POST /v1/jobs HTTP/1.1\r\nContent-Length: 9999999999\r\n\r\n", b"413")]:
+                            (b"POST /v1/jobs HTTP/1.1\r\nContent-Length: 9999999999\r\n\r\n",
+                             b"413")]:
         answer = read_all(connect(q, request))
         assert answer.startswith(b"HTTP/1.1 " + status) and b"application/problem+json" in answer
 

@@ -46,7 +46,8 @@ def test_charging_10000_customers_from_a_spreadsheet(idle, serve):
     assert "Queued 0 jobs; 10,000 already known" in again and "9,900 succeeded, 100 dead" in again
     assert len(server.keys) == len(set(server.keys)) == 10_000
     assert b'{"customer":"00007","amount":7.50}' in {request.body for request in server.requests}
-    report = list(csv.DictReader(io.StringIO(q.run("export", "--tag", "jan", "--format", "csv").out)))
+    exported = q.run("export", "--tag", "jan", "--format", "csv").out
+    report = list(csv.DictReader(io.StringIO(exported)))
     assert Counter((row["state"], row["status"]) for row in report) == {
         ("succeeded", "200"): 9900, ("dead", "402"): 100}
     assert (report[7]["key"], report[7]["response_body"]) == ("jan-00007", '{"paid": "00007"}')

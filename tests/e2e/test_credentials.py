@@ -93,7 +93,8 @@ def test_a_token_that_expires_overnight_is_refreshed_once(idle, serve):
 
     def api(request):
         with lock:
-            return 200 if request.headers["authorization"] == "Bearer B" or next(uses) < 100 else 401
+            is_good = request.headers["authorization"] == "Bearer B" or next(uses) < 100
+        return 200 if is_good else 401
 
     server = serve(api)
     tokens = serve(reply(200, {"access_token": "A"}), reply(200, {"access_token": "B"}))
@@ -202,4 +203,4 @@ def test_neither_a_stranger_s_url_nor_another_host_borrows_credentials(idle, ser
     for words in ([server.url, "--webhook"], [server.url, "-H", "Host: other.example"],
                   ["/", "--to", "api", "--webhook"]):
         q.ended(q.post(*words))
-    assert ["authorization" in request.headers for request in server.requests] == [False, False, True]
+    assert ["authorization" in r.headers for r in server.requests] == [False, False, True]

@@ -124,7 +124,8 @@ def test_replies_without_end_are_cut_and_say_so(idle, serve):
 
 @pytest.mark.parametrize("garbage", [
     b"\x00\xff\x1b not http\r\n\r\n", b"HTTP/1.1 100 Continue\r\n\r\n", b"HTTP/1.1 2",
-    b"HTTP/1.1 101 Switching\r\n\r\n", b"HTTP/9.9 200 OK\r\n\r\n", b"HTTP/1.1 999 \xff\r\n\r\n\xff"])
+    b"HTTP/1.1 101 Switching\r\n\r\n", b"HTTP/9.9 200 OK\r\n\r\n",
+    b"HTTP/1.1 999 \xff\r\n\r\n\xff"])
 def test_garbage_is_a_doubt(q, serve, garbage):
     server = serve(then_close(garbage))
     assert fate(q.ended(q.post(server.url))) == IN_DOUBT
@@ -184,5 +185,5 @@ def test_large_replies_arrive_in_bounded_memory(q, serve):
     server.wait_for(132)
     gate.open()
     assert q.drain(timeout=300)["succeeded"] == 160
-    assert q.sql("SELECT count(*) AS n FROM responses WHERE length(body) = ?", 12 << 20) == [{"n": 60}]
+    assert len(q.sql("SELECT job_id FROM responses WHERE length(body) = ?", 12 << 20)) == 60
     assert q.peak_memory_mb() < 300

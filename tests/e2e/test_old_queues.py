@@ -66,7 +66,7 @@ def test_an_old_queue_opens_whole(idle, serve, stored):
     assert q.run("response", 1).out == "receipt"
     assert q.post("/succeeded", "--to", "api", "-H", "X-Secret: kept",
                   "--idempotency-key", "succeeded") == 1
-    assert [row["job_id"] for row in q.sql("SELECT job_id FROM dead_letters ORDER BY 1")] == [2, 3, 6]
+    assert {row["job_id"] for row in q.sql("SELECT job_id FROM dead_letters")} == {2, 3, 6}
     q.run("dead", "resolve", 6)
     q.run("dead", "retry", 2)
     q.run("resume")

@@ -194,7 +194,8 @@ def test_a_restored_backup_resends_nothing_that_may_have_gone(q, serve):
     server.wait_for(1)
     dead = q.ended(q.post(server.url))["id"]
     q.run("pause")
-    unsafe, keyed, safe = q.post(server.url), q.post(server.url, "--idempotent"), q.submit(server.url)
+    unsafe, keyed = q.post(server.url), q.post(server.url, "--idempotent")
+    safe = q.submit(server.url)
     q.run("backup", "copy.db")
     assert stat.S_IMODE((q.folder / "copy.db").stat().st_mode) == 0o600
     assert "exists" in q.run("backup", "copy.db", status=1).err
@@ -259,7 +260,8 @@ def test_a_command_without_the_daemon_s_settings_leaves_a_crash_to_be_verified(i
     job = q.post(server.url + "/api/orders")
     server.wait_for(1)
     q.kill()
-    assert fate(q.json("show", job, "--config", q.write("empty.toml", ""))) == ("pending", None, True)
+    seen = q.json("show", job, "--config", q.write("empty.toml", ""))
+    assert fate(seen) == ("pending", None, True)
     assert fate(q.start().ended(job)) == SUCCEEDED
 
 

@@ -35,7 +35,8 @@ void job(std::string_view input) {
   require(!contains(encode_headers(request.headers) + request.method, "\r"));
   if (room_for_key(request, {KeyCarrier::json, "k"}) != KeyRoom::free) return;
   place_key(request, "v", {.key_place = {KeyCarrier::json, "k"}});
-  require(is_safe_method(request.method) || nlohmann::json::parse(request.body.value()).at("k") == "v");
+  require(is_safe_method(request.method) ||
+          nlohmann::json::parse(request.body.value()).at("k") == "v");
 }
 
 void curl_options_of(std::string_view input) {
@@ -49,8 +50,11 @@ void curl_options_of(std::string_view input) {
 }
 
 void durations(std::string_view input) {
-  if (auto duration = to_duration(input)) require(*duration >= 0ms && *duration <= longest_duration && to_duration(format_duration(*duration)));
-  if (auto time = to_time(input); time && *time > Time() && *time < never) require(to_time(format_time(*time)) == time);
+  if (auto duration = to_duration(input))
+    require(*duration >= 0ms && *duration <= longest_duration &&
+            to_duration(format_duration(*duration)));
+  if (auto time = to_time(input); time && *time > Time() && *time < never)
+    require(to_time(format_time(*time)) == time);
   require(parse_size(input) > 0);
 }
 
@@ -58,7 +62,8 @@ void wait_headers(std::string_view input) {
   auto headers = decode_headers(input);
   Time now(1'900'000'000s);
   auto quota = announced_quota(headers, now).value_or(Quota{});
-  for (Duration wait : {retry_after(headers, now).value_or(0ms), quota.resets_in}) require(wait >= 0ms && wait <= longest_duration);
+  for (Duration wait : {retry_after(headers, now).value_or(0ms), quota.resets_in})
+    require(wait >= 0ms && wait <= longest_duration);
   require(quota.remaining >= 0);
 }
 
@@ -82,7 +87,8 @@ void redaction(std::string_view input) {
   secrets.add_header({"X-Token", std::string(secret)});
   secrets.add_url(text);
   secrets.add_body(text);
-  require(secret.size() < 4 || contains(secret, "*") || !contains(secrets.redact(fmt::format("{0}{1}{0}", text, secret)), secret));
+  require(secret.size() < 4 || contains(secret, "*") ||
+          !contains(secrets.redact(fmt::format("{0}{1}{0}", text, secret)), secret));
   require(std::ranges::none_of(secrets.excerpt(text), is_control) && is_utf8(printable(text)));
   require(redact_url(fmt::format("http://h/?a={}", percent_encode(text))).size() <= 15);
   redact_url(text);
@@ -102,8 +108,12 @@ extern "C" int __wrap_open(const char*, int, ...) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace sendq;
   static const auto target = std::map<std::string, void (*)(std::string_view)>{
-      {"job", job}, {"curl_options", curl_options_of}, {"durations", durations}, {"wait_headers", wait_headers},
-      {"templates", templates}, {"redaction", redaction}}.at(environment("FUZZ_TARGET").value());
+      {"job", job},
+      {"curl_options", curl_options_of},
+      {"durations", durations},
+      {"wait_headers", wait_headers},
+      {"templates", templates},
+      {"redaction", redaction}}.at(environment("FUZZ_TARGET").value());
   try {
     target({data, size});
   } catch (const Problem&) {

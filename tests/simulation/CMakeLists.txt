@@ -4,6 +4,11 @@ target_link_libraries(simulation_main PUBLIC sendq_simulation)
 add_executable(simulation)
 target_link_libraries(simulation PRIVATE simulation_main)
 
+# A mutant replaces one object file, which a unity build does not have.
+if(CMAKE_UNITY_BUILD)
+  return()
+endif()
+
 # simulation_NAME: the simulation with one safeguard taken out of one source, which it must notice.
 function(add_mutant name source from to)
   set(path "${PROJECT_SOURCE_DIR}/${source}")

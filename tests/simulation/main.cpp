@@ -24,5 +24,6 @@ int main(int argc, char** argv) {
       return 1;
     }
   }
-  fmt::print("no violation in {} crashes, {} jobs and {} requests\n", seeds * crashes_per_seed, jobs, requests);
+  fmt::print("no violation in {} crashes, {} jobs and {} requests\n", seeds * crashes_per_seed,
+             jobs, requests);
 }

@@ -18,22 +18,29 @@ std::optional<Job> stored(Store& store, const std::string& key) {
 
 }  // namespace
 
-Witness& Model::by_key(std::string_view key) { return jobs.at(to_number<std::size_t>(key.substr(1)).value()); }
+Witness& Model::by_key(std::string_view key) {
+  return jobs.at(to_number<std::size_t>(key.substr(1)).value());
+}
 
 void Model::acknowledge(Witness& job, JobId id) const {
-  require(job.id == 0 || job.id == id, job, "an acknowledged job was lost, and its key got another id");
+  require(job.id == 0 || job.id == id, job,
+          "an acknowledged job was lost, and its key got another id");
   job.id = id;
 }
 
 void Model::saw_request(const Call& call, Store& store, Time now) {
   auto& job = by_key(call.request.body.value());
   require(header_value(call.request.headers, "Idempotency-Key") == job.key, job, "the key changed");
-  require(++job.requests <= job.max_attempts * (1 + job.retries), job, "more requests than max_attempts");
+  require(++job.requests <= job.max_attempts * (1 + job.retries), job,
+          "more requests than max_attempts");
   require(now >= job.not_before, job, "an attempt before its due time");
   auto row = stored(store, job.key);
-  require(row && row->state == State::sending && row->attempts >= job.requests, job, "a request left before its attempt was stored");
+  require(row && row->state == State::sending && row->attempts >= job.requests, job,
+          "a request left before its attempt was stored");
   for (const auto& other : jobs) {
-    if (job.order.empty() || other.order != job.order || other.id == 0 || other.id >= row.value().id) continue;
+    if (job.order.empty() || other.order != job.order || other.id == 0 ||
+        other.id >= row.value().id)
+      continue;
     auto earlier = store.jobs.find(other.id);
     require(earlier.has_value(), other, "an acknowledged job was lost");
     require(is_settled(earlier.value().state), job, "it overtook an earlier job of its order");
@@ -41,7 +48,8 @@ void Model::saw_request(const Call& call, Store& store, Time now) {
 }
 
 void Model::check_effects(Witness& job, Servers& servers) const {
-  require(job.may_repeat || servers.effects(job.key) <= 1 + job.forced_retries, job, "a second effect");
+  require(job.may_repeat || servers.effects(job.key) <= 1 + job.forced_retries, job,
+          "a second effect");
 }
 
 void Model::check_end(Store& store, Servers& servers) {
@@ -57,12 +65,15 @@ void Model::check_end(Store& store, Servers& servers) {
     if (row->state == State::succeeded) {
       require(effects > 0 || job.resolved, job, "a success that never happened");
     } else {
-      require(effects == 0 || row->in_doubt, job, "it happened, and is shown as not having happened");
+      require(effects == 0 || row->in_doubt, job,
+              "it happened, and is shown as not having happened");
     }
   }
   for (const auto& [keys, acknowledged] : batches) {
-    auto present = std::ranges::count_if(keys, [&](const auto& key) { return stored(store, key).has_value(); });
-    require(present == std::ssize(keys) || (present == 0 && !acknowledged), by_key(keys.front()), "a part of a batch was lost");
+    auto present = std::ranges::count_if(
+        keys, [&](const auto& key) { return stored(store, key).has_value(); });
+    require(present == std::ssize(keys) || (present == 0 && !acknowledged), by_key(keys.front()),
+            "a part of a batch was lost");
   }
   store.destinations.each([&](const DestinationRow& destination, const auto&) {
     for (auto state : shown_states) counted[state] -= destination.jobs[state];

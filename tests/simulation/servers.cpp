@@ -7,7 +7,9 @@ namespace sendq {
 void Servers::act(const Call& call, Time now) {
   std::string key(header_value(call.request.headers, "Idempotency-Key").value());
   auto earlier = acted_at_.find(key);
-  if (contains(call.origin, "honours") && earlier != acted_at_.end() && now < earlier->second + key_memory) return;
+  if (contains(call.origin, "honours") && earlier != acted_at_.end() &&
+      now < earlier->second + key_memory)
+    return;
   acted_at_[key] = now;
   ++effects_[call.request.body.value()];
 }

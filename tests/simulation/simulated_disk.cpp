@@ -33,11 +33,12 @@ bool SimulatedDisk::survives_operation() {
 
 int SimulatedDisk::change(File& file, Change change) {
   if (!survives_operation()) return SQLITE_IOERR;
-  // Some room is usually left, so that a transaction fails part of the way through.
-  if (is_full && !change.bytes.empty() && random_() % 8 == 0) return SQLITE_FULL;
+  // A full disk often has a little room, so that a write fails part of the way through.
+  bool fails = is_full && !change.bytes.empty() && random_() % 2 == 0;
+  if (fails) change.bytes.resize(std::max<std::size_t>(random_() % change.bytes.size(), 1));
   change.apply_to(file.cached);
   file.unsynced.push_back(std::move(change));
-  return SQLITE_OK;
+  return fails ? SQLITE_FULL : SQLITE_OK;
 }
 
 int SimulatedDisk::sync(File& file) {

@@ -135,7 +135,7 @@ void World::stir() {
   else if (luck == 82)
     disk_.next_sync_fails = true;
   else if (luck < 88)
-    disk_.die_after(1 + int(pick(60)));
+    disk_.die_after(1 + int(pick(16)));
   else if (luck < 90)
     disk_.die_after(0);
 }

@@ -26,7 +26,8 @@ class EngineTest : public testing::Test {
   }
 
   void submit(std::string_view json) {
-    inbox.commands.push_back({[fresh = NewJob::prepare(parse_submission(json, {}), *config)](Queue& queue) { accept(queue, fresh); }});
+    inbox.commands.push_back({[fresh = NewJob::prepare(parse_submission(json, {}), *config)](
+                                  Queue& queue) { accept(queue, fresh); }});
   }
 
   // Every call is answered at once.

@@ -10,11 +10,15 @@
 namespace sendq {
 namespace {
 
-int between(int least, int most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
+int between(int least, int most) {
+  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+}
 
 TEST(Property, BackoffDoublesUpToItsCapAndJitterOnlyAdds) {
   EXPECT_TRUE(rc::check([] {
-    Plan plan{.backoff = 1ms * between(1, 100'000), .backoff_max = 1s * between(100, 100'000), .jitter = between(0, 4) / 4.0};
+    Plan plan{.backoff = 1ms * between(1, 100'000),
+              .backoff_max = 1s * between(100, 100'000),
+              .jitter = between(0, 4) / 4.0};
     int attempts = between(1, 100);
     Duration base = backoff_after(attempts, plan, 0);
     Duration jittered = backoff_after(attempts, plan, between(0, 999) / 1000.0);
@@ -27,7 +31,9 @@ TEST(Property, BackoffDoublesUpToItsCapAndJitterOnlyAdds) {
 // Runs a POST against random replies, as the engine would.
 TEST(Property, NoRunOfRepliesBreaksThePromise) {
   EXPECT_TRUE(rc::check([] {
-    Plan plan{.terms = {.delivery = static_cast<Delivery>(between(0, 2)), .key_ttl = 1s * between(1, 60)}, .max_attempts = between(1, 12)};
+    Plan plan{
+        .terms = {.delivery = static_cast<Delivery>(between(0, 2)), .key_ttl = 1s * between(1, 60)},
+        .max_attempts = between(1, 12)};
     Time now;
     Job job{.method = "POST", .deadline_at = now + 1s * between(1, 600)};
     std::optional<Time> first_doubt;
@@ -35,12 +41,16 @@ TEST(Property, NoRunOfRepliesBreaksThePromise) {
       RC_ASSERT(!bar_to_sending(job, plan, now));
       RC_ASSERT(++job.attempts <= plan.max_attempts && now <= job.deadline_at);
       if (first_doubt) RC_ASSERT(plan.terms.delivery != Delivery::at_most_once);
-      if (first_doubt && plan.terms.delivery == Delivery::idempotent) RC_ASSERT(now < *first_doubt + plan.terms.key_ttl);
+      if (first_doubt && plan.terms.delivery == Delivery::idempotent)
+        RC_ASSERT(now < *first_doubt + plan.terms.key_ttl);
       job.started_at = now;
       int wait = between(0, 20);
-      Reply reply{.sent = between(0, 1) == 1, .status = *rc::gen::element(0, 0, 200, 302, 401, 409, 429, 429, 500, 503, 503)};
-      reply.headers = {{"Retry-After", std::to_string(wait)}, {"x-should-retry", *rc::gen::element("true", "", "")}};
-      if ((reply.status == 0 && reply.sent) || reply.status == 302 || reply.status == 500) fill(first_doubt, std::optional(now));
+      Reply reply{.sent = between(0, 1) == 1,
+                  .status = *rc::gen::element(0, 0, 200, 302, 401, 409, 429, 429, 500, 503, 503)};
+      reply.headers = {{"Retry-After", std::to_string(wait)},
+                       {"x-should-retry", *rc::gen::element("true", "", "")}};
+      if ((reply.status == 0 && reply.sent) || reply.status == 302 || reply.status == 500)
+        fill(first_doubt, std::optional(now));
 
       auto verdict = judge(reply, {.in_doubt = job.in_doubt}, now);
       remember_attempt(job, plan.terms, verdict);
@@ -74,9 +84,11 @@ TEST(Property, LanesGiveOnlyADueJobOfTheHighestPriority) {
     Time now(50ms);
     std::optional<int> highest;
     for (JobId id = between(0, 20); id > 0; --id) {
-      auto [lane, due] = jobs[id] = {{between(-2, 2), static_cast<LaneKind>(between(0, 4))}, Time(1ms * between(0, 100))};
+      auto [lane, due] = jobs[id] = {{between(-2, 2), static_cast<LaneKind>(between(0, 4))},
+                                     Time(1ms * between(0, 100))};
       lanes.add(lane, {due, id});
-      if (due <= now && lane.kind != LaneKind::behind) highest = std::max(highest, std::optional(lane.priority));
+      if (due <= now && lane.kind != LaneKind::behind)
+        highest = std::max(highest, std::optional(lane.priority));
     }
     auto chosen = lanes.choose(Methods::any, now);
     RC_ASSERT(chosen.has_value() == highest.has_value());
