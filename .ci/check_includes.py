@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # Each folder may also use itself, schema, and whatever the folders that it uses may use.
-USES = {
+USES: dict[str, list[str]] = {
     "schema": [],
     "client": [],
     "daemon/policy": [],

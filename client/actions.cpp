@@ -229,8 +229,8 @@ std::vector<Subcommand> action_commands() {
       {"new-key", 0, nullptr, "send it under a new idempotency key"}};
   return {action_command(Action::cancel, "cancel", "Give up pending jobs",
                          "sendq cancel --tag newsletter"),
-          {"dead", "", "Show the dead letters, grouped by cause", "sendq dead", filter_options(),
-           dead_overview},
+          {"dead", "[FILTER]", "Show the dead letters, grouped by cause", "sendq dead",
+           filter_options(), dead_overview},
           action_command(
               Action::retry, "dead retry", "Queue dead jobs again, with the same key",
               "sendq dead retry --destination billing -H 'Authorization: Bearer NEW' --limit 1",

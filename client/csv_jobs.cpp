@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <ranges>
 
 #include "schema/limits.hpp"
 #include "schema/text.hpp"
@@ -15,10 +16,20 @@ constexpr int most_lines_above_header = 100;
 
 using Cells = std::vector<std::string>;
 
+bool is_blank(const std::string& cell) { return trim(cell).empty(); }
+
+// A spreadsheet's closing row would otherwise be charged for everyone above it.
+bool starts_as_total(const Cells& cells) {
+  constexpr auto labels =
+      name_list("total", "totals", "grand total", "subtotal", "sub total", "sum");
+  return std::ranges::count(
+             labels, column_key(cut(*std::ranges::find_if_not(cells, is_blank), ':').first)) > 0;
+}
+
 // Joins lines into rows, for one delimiter.
 class RowParser {
  public:
-  explicit RowParser(char delimiter) {
+  explicit RowParser(char delimiter) : delimiter(delimiter) {
     csv_init(&parser_, CSV_STRICT | CSV_REPALL_NL);
     csv_set_delim(&parser_, delimiter);
     csv_set_blk_size(&parser_, 64 * KiB);
@@ -42,6 +53,7 @@ class RowParser {
   }
   bool is_inside_quotes() const { return !row_has_ended_; }
 
+  const char delimiter;
   Cells cells;
   int first_line = 0;
   std::size_t row_bytes = 0;
@@ -87,9 +99,17 @@ class CsvReader {
       invalid("{} line {}, column {}: a quote is never closed", input_.name(), parser.first_line,
               parser.cells.size() + 1);
     }
+    if (total_line_) refuse_total();
   }
 
  private:
+  [[noreturn]] void refuse_total() const {
+    invalid(
+        "{} line {} looks like a row of totals. Remove it; or, if it is data, fill its empty cells "
+        "and move it up",
+        input_.name(), total_line_);
+  }
+
   std::size_t row_limit() {
     if (!row_limit_) row_limit_ = limit_();
     return *row_limit_;
@@ -151,8 +171,11 @@ class CsvReader {
 
   void take_row(const RowParser& row, const JobSink& sink) {
     const auto& cells = row.cells;
-    auto is_blank = [](const std::string& cell) { return trim(cell).empty(); };
+
     if (std::ranges::all_of(cells, is_blank)) return;
+    total_line_ = starts_as_total(cells) ? row.first_line : 0;
+    if (total_line_ && std::ranges::any_of(cells | std::views::take(header_.size()), is_blank))
+      refuse_total();
     // With a value too many or too few, any of them could be in the wrong column.
     if (cells.size() < header_.size() || cells.size() > width_) {
       invalid(
@@ -168,7 +191,7 @@ class CsvReader {
       invalid("{} line {} repeats the header; remove it", input_.name(), row.first_line);
     }
     try {
-      sink(template_.render(values), row.first_line);
+      sink(template_.render(values, row.delimiter == ';'), row.first_line);
     } catch (const BadValue& bad) {
       auto position = positions_[bad.column()];
       invalid("{} line {}, column {} ({}): {}", input_.name(), row.first_line, position + 1,
@@ -183,6 +206,7 @@ class CsvReader {
   std::list<RowParser> parsers_;        // once the header is found, the first is the one
   Cells header_;                        // less any nameless columns at its end
   std::size_t width_ = 0;               // with them
+  int total_line_ = 0;                  // of the latest row, if it may be one of totals
   std::vector<std::size_t> positions_;  // of the template's columns
 };
 

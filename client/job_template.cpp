@@ -16,6 +16,11 @@ bool is_json_number(std::string_view text) {
          nlohmann::json::accept(text);
 }
 
+bool could_be_grouped(std::string_view number) {
+  auto [whole, fraction] = cut(number.substr(number.starts_with('-') ? 1 : 0), '.');
+  return whole.size() <= 3 && whole != "0" && fraction.size() == 3 && is_json_number(number);
+}
+
 bool ends_inside_string(std::string_view json) {
   bool inside = false;
   for (std::size_t i = 0; i < json.size(); ++i) {
@@ -184,10 +189,18 @@ std::string JobTemplate::escaped(const Slot& slot, std::string_view value) {
   return std::string(value);
 }
 
-std::string JobTemplate::render(std::span<const std::string_view> values) const {
+std::string JobTemplate::render(std::span<const std::string_view> values,
+                                bool dots_may_group) const {
   std::string line = opening_;
-  for (const auto& slot : slots_)
-    line.append(json_escape(escaped(slot, values[slot.column]))).append(slot.following);
+  for (const auto& slot : slots_) {
+    auto value = values[slot.column];
+    if (slot.is_number && dots_may_group && could_be_grouped(value)) {
+      throw BadValue(slot.column, fmt::format("in a file with semicolons, the dot in {0} may group "
+                                              "thousands; leave it out, or write {0}0",
+                                              value));
+    }
+    line.append(json_escape(escaped(slot, value))).append(slot.following);
+  }
   return line;
 }
 

@@ -35,7 +35,8 @@ class JobTemplate {
   const std::vector<std::string>& columns() const { return columns_; }
   // One line of JSON, given a value for each of `columns`. Each value is escaped for the place
   // where it lands, and is otherwise as it was typed.
-  std::string render(std::span<const std::string_view> values) const;
+  // Where dots may group thousands, as in files with semicolons, refuses a number such as 1.200.
+  std::string render(std::span<const std::string_view> values, bool dots_may_group) const;
 
  private:
   enum class Landing {

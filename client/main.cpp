@@ -22,6 +22,10 @@ std::vector<Subcommand> all_commands() {
   return commands;
 }
 
+OptionSpecs leading_options() {
+  return common_options() + OptionSpecs{{"version", 'V', nullptr, "print the version"}};
+}
+
 void print_overview(const std::vector<Subcommand>& commands) {
   print_bytes(
       "sendq queues HTTP requests that must not be lost and must not happen twice.\n\n"
@@ -34,7 +38,7 @@ void print_overview(const std::vector<Subcommand>& commands) {
   print_table(std::move(rows), "  ");
   print_bytes(
       fmt::format("\n{}\nExample:\n  {}\n\nFor a command's own options: sendq COMMAND --help\n",
-                  describe_options(common_options()), commands.front().example));
+                  describe_options(leading_options()), commands.front().example));
 }
 
 void print_help(const Subcommand& command) {
@@ -64,7 +68,7 @@ int run(std::vector<std::string> words) {
     return command;
   };
   Arguments arguments;
-  auto name = take_word(words, common_options() + OptionSpecs{{"version", 'V'}}, arguments);
+  auto name = take_word(words, leading_options(), arguments);
   if (arguments.has("version")) {
     say("sendq {}", SENDQ_VERSION);
     return exit_done;

@@ -114,7 +114,14 @@ int status(Invocation& invocation) {
     fail(Fault::unavailable, "no daemon is running, so there is nothing to watch");
   if (watches) api.insist_on_daemon();
   for (;; std::this_thread::sleep_for(1s)) {
-    auto status = api.get(Resource("/v1/status"));
+    Json status;
+    try {
+      status = api.get(Resource("/v1/status"));
+    } catch (const NotKnown& error) {
+      if (!watches) throw;
+      note("{}; still watching", error.what());
+      continue;
+    }
     if (watches && !invocation.wants_json())
       print_bytes(isatty(STDOUT_FILENO) ? "\x1b[H\x1b[2J" : "\n");
     invocation.wants_json() ? print_json(status) : print_status(status);

@@ -146,7 +146,8 @@ int wait_and_print(Invocation& invocation, Json job, Time deadline) {
   if (!ended)
     throw NotKnown(fmt::format(
         "the wait timed out, and job {0} goes on. To go on waiting: sendq wait {0}", id));
-  if (has_failed(job) || job["response"].is_null())
+  // A job that was resolved or looked up has succeeded with no response that shows it.
+  if (has_failed(job) || job["response"].is_null() || job["response"]["status"] >= 300)
     note("job {} is {}: {}", id, state_with_doubt(job), shown(job["detail"]));
   return has_failed(job) ? exit_failed : exit_done;
 }

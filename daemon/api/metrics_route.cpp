@@ -29,7 +29,8 @@ Snapshot take_snapshot(Queue& queue) {
   Snapshot snapshot{.paused = !queue.paused.empty(),
                     .bytes_used = queue.store.bytes_used(),
                     .bytes_free = queue.disk.space().free};
-  queue.destinations.each([&](const Destination& destination) {
+  for (const auto* each : queue.destinations.all()) {
+    const auto& destination = *each;
     auto& gauges = snapshot.gauges[queue.totals.label(destination.name)];
     for (auto state : shown_states) gauges.jobs[state] += destination.jobs[state];
     gauges.overdue =
@@ -37,7 +38,7 @@ Snapshot take_snapshot(Queue& queue) {
     gauges.open += int(destination.flow.lasting.circuit.is_open());
     gauges.held += int(!destination.hold.empty());
     gauges.paused += int(destination.paused);
-  });
+  }
   snapshot.totals = queue.totals;
   return snapshot;
 }

@@ -141,7 +141,9 @@ def test_an_ambiguous_file_gets_its_cause(q):
     for text, cause in [
             (header + '2,a,"1,234"', "line 3, column 3 (sum)"), (header + "2,a,007", "leading"),
             (header + "2,a,1,234", "line 3: it has 4 values"), (header + "2,a", "it has 2 values"),
-            (header + ",Total,3", "line 3, column 1 (id)"), (header + "..,a,1", "another path"),
+            (header + ",a,3", "line 3, column 1 (id)"), (header + "..,a,1", "another path"),
+            (header + "Total:,,3\n2,a,1", "line 3 looks like a row of totals"),
+            (header + "Sum,all,3", "totals"), ("id;the note;sum\n1;a;1.200", "thousands"),
             (header + '2,"a,1\n3,b,1', "line 3, column 2: a quote is never closed"),
             (header + '2,5" nail,1', "line 3, column 2: a stray quote"),
             (header + header, "line 3 repeats the header"), ("id,note,sum\n", 'lacks "the note"'),

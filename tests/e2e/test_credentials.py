@@ -3,6 +3,7 @@
 import base64
 import hmac
 import itertools
+import subprocess
 import threading
 from urllib.parse import parse_qs
 
@@ -204,3 +205,16 @@ def test_neither_a_stranger_s_url_nor_another_host_borrows_credentials(idle, ser
                   ["/", "--to", "api", "--webhook"]):
         q.ended(q.post(*words))
     assert ["authorization" in r.headers for r in server.requests] == [False, False, True]
+
+
+def test_a_proxy_is_no_way_round_the_guard(idle, serve):
+    proxy, inner = serve(), serve()
+    hosts = idle.write("hosts", "127.0.0.1 inside.test\n")
+    own_hosts = ["unshare", "-rm", "sh", "-c", f'mount --bind {hosts} /etc/hosts && exec "$0"']
+    if subprocess.run([*own_hosts, "true"], capture_output=True).returncode != 0:
+        pytest.skip("giving a name to loopback takes a mount namespace")
+    q = idle.start(env={"http_proxy": proxy.url}, prefix=own_hosts)
+    url = f"http://inside.test:{inner.port}/"
+    assert q.ended(q.post(url, "--webhook"))["reason"] == "blocked"
+    assert fate(q.ended(q.post(url))) == SUCCEEDED
+    assert [request.target for request in proxy.requests] == [url] and not inner.requests
