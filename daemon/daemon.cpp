@@ -128,7 +128,7 @@ void Daemon::take_outboxes() {
           fmt::format("stopping, to recover from what is on disk: {}", outbox.failure));
     }
     auto& effects = outbox.effects;
-    for (auto& call : effects.calls) transport_.start(std::move(call));
+    for (const auto& call : effects.calls) transport_.start(call);
     transport_.release_reply_bytes(outbox.reply_bytes);
     for (auto& command : outbox.commands) command.done(command.problem);
     for (auto job : effects.changed_jobs) relay_.changed(Relay::job_topic(job));

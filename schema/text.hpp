@@ -35,9 +35,8 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 template <typename Number>
 std::optional<Number> to_number(std::string_view text) {
   Number value{};
-  const char* end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc{} || stop != end) return std::nullopt;
+  auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
   return value;
 }
 // Digits with an optional fraction: no sign, exponent, "inf" or "nan".

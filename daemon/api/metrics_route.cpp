@@ -102,17 +102,17 @@ void write_counters(Exposition& out, const Totals& totals) {
     }
   };
   by_tag("submitted_total", "Jobs accepted.",
-         [&](auto destination, auto tag, const Totals::Series& series) {
+         [&](const auto& destination, const auto& tag, const Totals::Series& series) {
            out.sample({destination, tag}, series.submitted);
          });
   by_tag("attempts_total", "Attempts that ended.",
-         [&](auto destination, auto tag, const Totals::Series& series) {
+         [&](const auto& destination, const auto& tag, const Totals::Series& series) {
            for (std::size_t i = 0; i < series.attempts.size(); ++i)
              out.sample({destination, tag, label("outcome", all_names<Outcome>[i])},
                         series.attempts[i]);
          });
   by_tag("dead_letters_total", "Jobs that died.",
-         [&](auto destination, auto tag, const Totals::Series& series) {
+         [&](const auto& destination, const auto& tag, const Totals::Series& series) {
            for (std::size_t i = 0; i < series.deaths.size(); ++i)
              out.sample({destination, tag, label("reason", all_names<Reason>[i])},
                         series.deaths[i]);

@@ -57,7 +57,8 @@ class Relay {
 
   // As ask, but while awaited(result) gives a topic, asks again when that changes, until `until`.
   template <typename Query, typename Awaited, typename Render>
-  void ask_until(const Respond& respond, Time until, Query query, Awaited awaited, Render render) {
+  void ask_until(const Respond& respond, Time until, const Query& query, const Awaited& awaited,
+                 const Render& render) {
     ask_then(respond, query, [=, this](const auto& result) {
       std::optional<Topic> topic = awaited(result);
       Time now = wall_clock();

@@ -56,13 +56,13 @@ void Transport::set_limits(int max_in_flight, std::size_t reply_budget) {
   commons_.reply_budget = reply_budget;
 }
 
-void Transport::start(std::shared_ptr<const Call> call) {
+void Transport::start(const std::shared_ptr<const Call>& call) {
   if (spare_handles_.empty()) spare_handles_.push_back(curl_easy_init());
   CURL* easy = spare_handles_.back();
   spare_handles_.pop_back();
   if (!easy) throw std::bad_alloc();
   auto idle_timeout = call->idle_timeout;
-  auto& active = active_.try_emplace(easy, easy, std::move(call), commons_).first->second;
+  auto& active = active_.try_emplace(easy, easy, call, commons_).first->second;
   if (idle_timeout)
     active.idle_timer.emplace(loop_, [this, easy](Event::Ready) { check_idle(easy); })
         .after(*idle_timeout);

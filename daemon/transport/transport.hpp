@@ -18,7 +18,7 @@ class Transport {
   ~Transport();
 
   void set_limits(int max_in_flight, std::size_t reply_budget);
-  void start(std::shared_ptr<const Call> call);
+  void start(const std::shared_ptr<const Call>& call);
   std::size_t in_flight() const { return active_.size(); }
   // Tells it that replies with this many bytes of body have been stored.
   void release_reply_bytes(std::size_t bytes);
