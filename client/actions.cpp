@@ -6,7 +6,6 @@
 
 #include "client/curl_options.hpp"
 #include "client/filter.hpp"
-#include "client/list.hpp"
 #include "client/output.hpp"
 #include "schema/text.hpp"
 
@@ -20,6 +19,8 @@ std::string changes_json(Invocation& invocation, Action action) {
   const auto& arguments = invocation.arguments;
   SizeLimit limit = [&] { return invocation.api.limit("body"); };
   auto headers = curl_headers(arguments, limit);
+  if (arguments.has("json") && !has_header(headers, "Content-Type"))
+    headers.push_back({"Content-Type", "application/json"});
   auto url = arguments.last("url");
   if (!is_utf8(encode_headers(headers) + url.value_or("")))
     invalid("a header or the URL is not valid UTF-8");
@@ -65,7 +66,7 @@ struct Totals {
 // Each page is a commit of its own, and no job is met twice, so this can stop and be run again.
 Totals run_pages(Api& api, const Resource& resource, const std::string& changes,
                  std::optional<std::int64_t> limit) {
-  Api::Hold hold(api);
+  Api::KeepLock keep_lock(api);
   Totals totals;
   Progress progress;
   for (Json next = 0; !next.is_null() && totals.done != limit;) {
@@ -115,7 +116,7 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
   auto resource = filtered(fmt::format("/v1/jobs/{}", name(action)), arguments).flag("all", true);
   auto limit = invocation.count("limit");
   bool dry_run = arguments.has("dry-run");
-  // Resolving sends nothing and gives nothing up, so a script need not say --yes.
+  // Resolving sends nothing, so a script need not say --yes.
   bool asks =
       !dry_run && !arguments.has("yes") && (action != Action::resolve || isatty(STDIN_FILENO));
   Totals totals;
@@ -146,7 +147,8 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
                 {"done", totals.done},
                 {"in_doubt", totals.in_doubt},
                 {"need_force", totals.need_force},
-                {"skipped", totals.skipped}});
+                {"skipped", totals.skipped},
+                {"last_id", totals.last_id}});
     return status;
   }
   auto buried = action == Action::cancel && totals.in_doubt > 0 && !dry_run
@@ -157,43 +159,9 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
       dry_run ? fmt::format("Would {}", name(action))
               : std::string(past_tenses[static_cast<std::size_t>(action)]),
       counted(totals.done, "job"), buried, what_is_skipped(totals));
+  if (action == Action::retry && totals.done == 1 && !dry_run)
+    say("To see how it ends: sendq wait {}", totals.last_id);
   return status;
-}
-
-int dead_overview(Invocation& invocation) {
-  invocation.take_no_words();
-  bool is_filtered = has_filter(invocation.arguments);
-  if (invocation.arguments.last("state") != "dead")
-    invocation.arguments.options.push_back({"state", "dead"});
-  if (is_filtered) return list_jobs(invocation, 50);
-  auto groups = invocation.api.get(Resource("/v1/dead"))["groups"];
-  if (invocation.wants_json()) {
-    std::ranges::for_each(groups, print_json);
-    return exit_done;
-  }
-  if (groups.empty()) {
-    print_line("No dead letters.");
-    return exit_done;
-  }
-  constexpr std::size_t most_groups = 20;
-  for (std::size_t i = 0; i < std::min(groups.size(), most_groups); ++i) {
-    const auto& group = groups[i];
-    say("{} {}, {}{}{}, since {}", with_commas(group["count"]), shown(group["reason"]),
-        group["status"].is_null() ? "" : shown(group["status"]) + ", ",
-        group["in_doubt"] == true ? "in doubt, " : "", shown(group["destination"]),
-        local_time(group["since"], false));
-  }
-  if (groups.size() > most_groups)
-    say("and {} more; --format json gives all",
-        counted(std::int64_t(groups.size() - most_groups), "group"));
-  print_line();
-  invocation.arguments.options.push_back({"limit", "10"});
-  list_jobs(invocation, 0);
-  print_line();
-  print_line(
-      "To see why one died: sendq show ID. To try one of a group: sendq dead retry --reason R "
-      "--destination D --limit 1");
-  return exit_done;
 }
 
 Subcommand action_command(Action action, std::string_view name, std::string_view summary,
@@ -229,8 +197,6 @@ std::vector<Subcommand> action_commands() {
       {"new-key", 0, nullptr, "send it under a new idempotency key"}};
   return {action_command(Action::cancel, "cancel", "Give up pending jobs",
                          "sendq cancel --tag newsletter"),
-          {"dead", "[FILTER]", "Show the dead letters, grouped by cause", "sendq dead",
-           filter_options(), dead_overview},
           action_command(
               Action::retry, "dead retry", "Queue dead jobs again, with the same key",
               "sendq dead retry --destination billing -H 'Authorization: Bearer NEW' --limit 1",

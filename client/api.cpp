@@ -34,7 +34,7 @@ Connection& Api::connection() {
 }
 
 void Api::release_helper() {
-  if (dialer_.has_daemon() || holds_ > 0) return;
+  if (dialer_.has_daemon() || lock_keepers_ > 0) return;
   connection_.reset();
   dialer_.await_helper();
 }

@@ -61,14 +61,14 @@ class Api {
   Json post_until_answered(const Resource& resource, std::string_view body = {});
 
   // With no daemon, the queue's lock is given up after each request, so that a command that waits
-  // on a pipe or a person keeps no other waiting. While a Hold lives, it is kept.
-  class Hold {
+  // on a pipe or a person keeps no other waiting. While a KeepLock lives, it is kept.
+  class KeepLock {
    public:
-    explicit Hold(Api& api) : api_(api) { ++api.holds_; }
-    Hold(const Hold&) = delete;
-    Hold& operator=(const Hold&) = delete;
-    ~Hold() {
-      --api_.holds_;
+    explicit KeepLock(Api& api) : api_(api) { ++api.lock_keepers_; }
+    KeepLock(const KeepLock&) = delete;
+    KeepLock& operator=(const KeepLock&) = delete;
+    ~KeepLock() {
+      --api_.lock_keepers_;
       api_.release_helper();
     }
 
@@ -93,7 +93,7 @@ class Api {
 
   Dialer dialer_;
   bool may_start_helper_ = true;
-  int holds_ = 0;
+  int lock_keepers_ = 0;
   // Closes before the dialer waits for its helper, which ends when this does.
   std::optional<Connection> connection_;
 };

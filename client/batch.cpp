@@ -145,7 +145,7 @@ int batch(Invocation& invocation) {
 
   // Whatever writes into our pipe may itself need the queue's lock.
   if (!api.has_daemon()) input.spool();
-  Api::Hold hold(api);
+  Api::KeepLock keep_lock(api);
   BatchUpload upload(api, input, dry_run, waits);
   try {
     JobSink sink = [&](std::string_view job, int line) { upload.add(job, line); };
@@ -158,6 +158,7 @@ int batch(Invocation& invocation) {
   }
   auto published = upload.publish(arguments.has("again"));
   Json result{{"queued", published["queued"]}, {"known", published["known"]}, {"dry_run", dry_run}};
+  if (upload.known_failures > 0) result["known_dead_or_cancelled"] = upload.known_failures;
   if (!invocation.wants_json()) print_result(invocation, upload, result);
   if (!dry_run && !api.has_daemon())
     note("no daemon is running, so nothing is delivering; start sendqd");

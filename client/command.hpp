@@ -48,6 +48,7 @@ std::vector<Subcommand> batch_commands();
 std::vector<Subcommand> show_commands();
 std::vector<Subcommand> wait_commands();
 std::vector<Subcommand> list_commands();
+std::vector<Subcommand> dead_commands();
 std::vector<Subcommand> action_commands();
 std::vector<Subcommand> status_commands();
 std::vector<Subcommand> admin_commands();

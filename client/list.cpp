@@ -12,6 +12,7 @@
 namespace sendq {
 namespace {
 
+constexpr std::int64_t table_rows = 50;
 constexpr auto export_columns =
     name_list("id", "key", "state", "reason", "in_doubt", "status", "method", "url", "destination",
               "tag", "attempts", "created_at", "finished_at", "detail", "response_body",
@@ -74,7 +75,11 @@ int export_jobs(Invocation& invocation) {
 
 }  // namespace
 
-int list_jobs(Invocation& invocation, std::int64_t table_rows) {
+OptionSpecs list_options() {
+  return filter_options() + OptionSpecs{{"limit", 0, "N", "only the latest N"}};
+}
+
+int list_jobs(Invocation& invocation) {
   invocation.take_no_words();
   auto resource = filtered("/v1/jobs", invocation.arguments);
   auto limit = invocation.count("limit");
@@ -105,17 +110,8 @@ int list_jobs(Invocation& invocation, std::int64_t table_rows) {
 }
 
 std::vector<Subcommand> list_commands() {
-  constexpr std::int64_t table_rows = 50;
-  auto options = filter_options() + OptionSpecs{{"limit", 0, "N", "only the latest N"}};
   return {{"list", "[FILTER]", "List jobs", "sendq list --state pending --destination billing",
-           options, [](Invocation& invocation) { return list_jobs(invocation, table_rows); }},
-          {"dead list", "[FILTER]", "List dead letters",
-           "sendq dead list --reason rejected --since 2h", options,
-           [](Invocation& invocation) {
-             if (invocation.arguments.last("state") != "dead")
-               invocation.arguments.options.push_back({"state", "dead"});
-             return list_jobs(invocation, table_rows);
-           }},
+           list_options(), list_jobs},
           {"export", "[FILTER]", "Print jobs with their responses, as JSON Lines or --format csv",
            "sendq export --tag invoices --format csv > report.csv", filter_options(), export_jobs}};
 }

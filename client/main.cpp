@@ -15,8 +15,9 @@ OptionSpecs common_options() {
 
 std::vector<Subcommand> all_commands() {
   std::vector<Subcommand> commands;
-  for (auto group : {submit_commands, batch_commands, show_commands, wait_commands, list_commands,
-                     action_commands, status_commands, admin_commands, ui_commands}) {
+  for (auto group :
+       {submit_commands, batch_commands, show_commands, wait_commands, list_commands, dead_commands,
+        action_commands, status_commands, admin_commands, ui_commands}) {
     std::ranges::move(group(), std::back_inserter(commands));
   }
   return commands;

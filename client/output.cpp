@@ -36,6 +36,11 @@ void flush_output() { check_output(std::fflush(stdout) == 0); }
 void print_json(const Json& document) { print_bytes(dump(document) + "\n"); }
 void print_line(std::string_view text) { print_bytes(printable(text) + "\n"); }
 
+void end_line_on_terminal() {
+  flush_output();
+  if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO)) print_error("\n");
+}
+
 void print_note(std::string_view text) {
   static_cast<void>(std::fflush(stdout));
   print_error(fmt::format("sendq: {}\n", printable(text)));

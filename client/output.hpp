@@ -14,6 +14,8 @@ namespace sendq {
 void print_bytes(std::string_view bytes);
 void print_json(const Json& document);
 void flush_output();
+// Keeps the next note or prompt off the end of the output, and adds nothing to that.
+void end_line_on_terminal();
 
 // These print one line, made safe for a terminal.
 void print_line(std::string_view text = {});

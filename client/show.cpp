@@ -108,7 +108,9 @@ void print_response(const Json& response, bool with_headers) {
     for_each_header(response["headers"], print_line);
     print_line();
   }
-  print_bytes(body_of(response));
+  auto body = body_of(response);
+  print_bytes(body);
+  if (!body.empty() && !body.ends_with('\n')) end_line_on_terminal();
   if (!response["incomplete"].is_null())
     note("this reply is incomplete: {}", shown(response["incomplete"]));
 }

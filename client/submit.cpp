@@ -96,11 +96,13 @@ Json describe_job(const Arguments& arguments, Api& api) {
 
 bool has_failed(const Json& job) { return job["state"] == "dead" || job["state"] == "cancelled"; }
 
+bool is_over(const Json& job) { return has_ended(parse_name<State>(shown(job["state"]))); }
+
 Json follow(Api& api, const std::string& path, Time deadline) {
   for (std::size_t seen = 0;;) {
     auto job =
         api.get(Resource(path).with("seen", std::int64_t(seen)).waiting(next_wait(deadline)));
-    bool ended = has_failed(job) || job["state"] == "succeeded";
+    bool ended = is_over(job);
     for (const auto& history = job["history"]; seen < history.size(); ++seen) {
       const auto& attempt = history[seen];
       // A dead job's detail tells of its last attempt.
@@ -127,12 +129,12 @@ int wait_and_print(Invocation& invocation, Json job, Time deadline) {
   auto& api = invocation.api;
   auto id = shown(job["id"]);
   auto path = "/v1/jobs/" + id;
-  bool ended = has_failed(job) || job["state"] == "succeeded";
+  bool ended = is_over(job);
   try {
     if (!ended && !api.has_daemon()) throw NotKnown("the daemon has stopped");
     if (api.has_daemon()) api.insist_on_daemon();
     if (!ended) job = follow(api, path, deadline);
-    ended = has_failed(job) || job["state"] == "succeeded";
+    ended = is_over(job);
     job["response"] = ended ? response_if_any(api, path) : Json();
   } catch (const std::runtime_error& error) {
     throw NotKnown(fmt::format("job {0} is queued, but {1}. To go on waiting: sendq wait {0}", id,

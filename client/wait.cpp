@@ -43,6 +43,7 @@ int wait(Invocation& invocation) {
     if (invocation.wants_json()) print_json(job);
     if (!invocation.wants_json() && !by_filter) jobs.push_back(job);
   });
+  if (ids.empty()) note("no jobs match");
   if (!jobs.empty()) print_job_table(jobs);
   if (by_filter && !invocation.wants_json()) print_line(tally.summary());
   for (const auto& job : jobs) {

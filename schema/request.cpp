@@ -4,7 +4,6 @@
 
 #include "schema/crypto.hpp"
 #include "schema/problem.hpp"
-#include "schema/redaction.hpp"
 #include "schema/text.hpp"
 #include "schema/url.hpp"
 
@@ -19,6 +18,17 @@ bool is_token(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) {
     return is_alnum(c) || contains("!#$%&'*+-.^_`|~", {&c, 1});
   });
+}
+
+// Narrower than what is redacted: a header wrongly left out would hide a conflict.
+bool is_credential_header(std::string_view lower_name) {
+  constexpr auto words = name_list("auth", "authorization", "cookie", "token", "secret", "password",
+                                   "signature", "apikey");
+  constexpr auto keys =
+      name_list("api-key", "api_key", "access-key", "subscription-key", "license-key");
+  return std::ranges::any_of(split(lower_name, "-_"),
+                             [&](auto word) { return std::ranges::count(words, word) > 0; }) ||
+         std::ranges::any_of(keys, [&](auto key) { return lower_name.ends_with(key); });
 }
 
 bool is_tracing_header(std::string_view lower_name) {
@@ -87,6 +97,9 @@ void check_request(Request& request, const Limits& limits) {
   if (!is_token(request.method) || request.method.size() > 32 || request.method == "CONNECT") {
     invalid("\"{}\" is not an HTTP method that can be sent", shortened(request.method, 40));
   }
+  if (auto upper = uppercase(request.method); upper != request.method) {
+    invalid("the method is case-sensitive: write {}", upper);
+  }
   if (request.method == "HEAD" && request.body) invalid("a HEAD request cannot have a body");
   std::size_t body_size = request.body ? request.body->size() : 0;
   std::size_t headers_size = 0;
@@ -114,7 +127,8 @@ std::string fingerprint(const Request& request, std::string_view origin, std::st
   Headers compared;
   for (const auto& [name, value] : request.headers) {
     auto lower = lowercase(name);
-    if (!value || is_tracing_header(lower) || (!credentials && names_credential(lower))) continue;
+    if (!value || is_tracing_header(lower) || (!credentials && is_credential_header(lower)))
+      continue;
     compared.push_back({std::move(lower), value});
   }
   std::ranges::stable_sort(compared, {}, &Header::name);

@@ -10,6 +10,7 @@
 
 namespace sendq {
 
+// The strictest first.
 enum class Delivery { at_most_once, idempotent, at_least_once };
 constexpr auto names_of(Delivery) {
   return name_list("at-most-once", "idempotent", "at-least-once");

@@ -1,7 +1,7 @@
 #include "daemon/api/documents.hpp"
 #include "daemon/api/routes.hpp"
-#include "daemon/engine/actions.hpp"
 #include "daemon/engine/intake.hpp"
+#include "daemon/engine/pausing.hpp"
 #include "daemon/system/sockets.hpp"
 #include "schema/text.hpp"
 

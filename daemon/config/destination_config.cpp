@@ -146,6 +146,21 @@ Verify read_verify(const Setting& table, const DestinationConfig& destination) {
   return verify;
 }
 
+// A setting for paths that no job of the destination can have would silently not apply.
+void check_paths(const Setting& table, const DestinationConfig& destination) {
+  const auto& prefix = destination.prefix.segments;
+  for (const auto& settings : destination.profile.paths) {
+    for (const auto& path : settings.paths) {
+      auto [ours, theirs] =
+          std::ranges::mismatch(prefix, path, [](auto& a, auto& b) { return a == b || b == "*"; });
+      if (ours == prefix.end() || (theirs == path.end() && !settings.exact)) continue;
+      required(table, "paths")
+          .refuse(fmt::format("/{} is outside the destination's url; give the whole path",
+                              fmt::join(path, "/")));
+    }
+  }
+}
+
 UrlPrefix read_prefix(const Setting& setting, const std::string& url) {
   if (url.empty()) return {};
   auto parts = split_url(url);
@@ -198,6 +213,7 @@ DestinationConfig DestinationConfig::read(const Setting& table, SecretSource& se
     return true;
   });
   required(table, "url");
+  check_paths(table, destination);
   if (verify) destination.verify = read_verify(*verify, destination);
   destination.link = std::make_shared<const Link>(std::move(link));
   return destination;

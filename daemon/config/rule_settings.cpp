@@ -1,5 +1,7 @@
 #include "daemon/config/rule_settings.hpp"
 
+#include <algorithm>
+
 #include "schema/text.hpp"
 
 namespace sendq {
@@ -98,6 +100,13 @@ Rule read_rule(const Setting& table) {
   require_condition(table, rule.match);
   if (!rule.outcome && !rule.wait && rule.hold.empty())
     table.refuse("needs an outcome, a wait or a hold");
+  const auto& statuses = rule.match.statuses;
+  bool may_match_2xx = statuses.empty() ||
+                       std::ranges::any_of(statuses, [](auto range) { return range.first < 300; });
+  if (!rule.outcome && may_match_2xx) {
+    table.refuse(
+        R"(can match a 2xx, so it needs an outcome: "refused" to send the job again, or "succeeded")");
+  }
   return rule;
 }
 

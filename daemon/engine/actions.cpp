@@ -63,6 +63,17 @@ void require_force(const Job& job, const Terms& terms, bool changed, Time now) {
                   job.id, job.accepted ? "got a 2xx" : "may have been carried out"));
 }
 
+// What was safe at the old URL may not be at the new one.
+void tighten_terms(Job& job, const Target& target, const Config& config) {
+  auto frozen = std::exchange(job.terms, {}).value();
+  auto fresh =
+      plan_for(job, split_url(target.url).path, config.profiles_for(target.config, target.origin))
+          .terms;
+  fresh.delivery = std::min(fresh.delivery, frozen.delivery);
+  fresh.key_ttl = std::min(fresh.key_ttl, frozen.key_ttl);
+  job.terms = fresh;
+}
+
 void note(Queue& queue, const Job& job, Action action, const std::string& user,
           std::string text = {}) {
   queue.effects.log.push_back({Severity::notice,
@@ -92,6 +103,7 @@ void retry(Queue& queue, StoredJob& job, const ActionRequest& action, const std:
     queue.store.jobs.update_request_summary(job);
     queue.erased_secrets = true;
   }
+  if (action.url && job.terms) tighten_terms(job, target, queue.config());
   if (action.force) changes.emplace_back("forced");
   job.destination = queue.destinations.named(target.destination_name()).id;
   job.state = State::pending;
@@ -147,16 +159,6 @@ void apply(Queue& queue, StoredJob& job, const ActionRequest& request, const std
   action == Action::cancel ? cancel(queue, job, user) : settle(queue, job, action, user);
 }
 
-void lift_hold(Queue& queue, Destination& destination) {
-  destination.releases_orphans |= destination.hold == orphans_hold;
-  destination.paused = false;
-  destination.hold.clear();
-  destination.sign_in.refusals = 0;
-  destination.sign_in.next_fetch_at = {};
-  destination.flow.resume(queue.now);
-  queue.destinations.touch(destination);
-}
-
 }  // namespace
 
 Job act(Queue& queue, JobId id, const ActionRequest& request, const std::string& user) {
@@ -193,31 +195,6 @@ BulkResult act_on_page(Queue& queue, BulkScope scope, const ActionRequest& reque
     }
   }
   return result;
-}
-
-void pause(Queue& queue, Destination* destination, const std::string& user) {
-  if (destination) {
-    destination->paused = true;
-    queue.destinations.touch(*destination);
-  } else if (queue.paused.empty()) {
-    queue.pause(fmt::format("paused by {} at {}", user, format_time(queue.now)));
-  }
-  queue.log(Severity::notice,
-            fmt::format("{} paused by {}", destination ? destination->name : "the queue", user));
-}
-
-void resume(Queue& queue, Destination* destination, const std::string& user) {
-  if (destination) {
-    lift_hold(queue, *destination);
-  } else {
-    queue.pause({});
-    // A destination that was paused by name stays so until it is resumed by name.
-    for (auto* each : queue.destinations.all()) {
-      if (!each->paused) lift_hold(queue, *each);
-    }
-  }
-  queue.log(Severity::notice,
-            fmt::format("{} resumed by {}", destination ? destination->name : "the queue", user));
 }
 
 }  // namespace sendq

@@ -33,8 +33,4 @@ struct BulkScope {
 BulkResult act_on_page(Queue& queue, BulkScope scope, const ActionRequest& request,
                        const std::string& user);
 
-// A null destination means the whole queue. Resuming also lifts holds and servers' waits.
-void pause(Queue& queue, Destination* destination, const std::string& user);
-void resume(Queue& queue, Destination* destination, const std::string& user);
-
 }  // namespace sendq

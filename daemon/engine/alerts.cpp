@@ -59,7 +59,7 @@ void Alerts::send() {
   auto body = fmt::format(R"({{"text":"{}"}})", json_escape(message_text(alerts)));
   auto call = own_call(queue_.config().alert.url, "application/json", std::move(body), nullptr);
   call.id = queue_.next_call_id();
-  message_ = Message{call.id, std::move(alerts), queue_.now};
+  message_ = Message{call.id, std::move(alerts), queue_.now, secrets_in(call, {}, true)};
   queue_.effects.calls.push_back(std::make_shared<const Call>(std::move(call)));
 }
 
@@ -74,7 +74,8 @@ void Alerts::finish(const Message& message, const Reply& reply) {
     queue_.log(Severity::warning,
                fmt::format("the alert URL {}; trying again in {}",
                            reply.status ? fmt::format("answered {}", reply.status)
-                                        : fmt::format("gave no answer ({})", reply.error),
+                                        : fmt::format("gave no answer ({})",
+                                                      message.secrets.redact(reply.error)),
                            format_duration(wait)));
   }
   due_at_ = quiet_until_ = queue_.now + wait;

@@ -25,6 +25,7 @@ class Alerts {
     CallId call = 0;
     std::vector<Alert> alerts;
     Time read_at;
+    Secrets secrets;
     bool has_left = false;
     std::optional<Reply> reply;
   };

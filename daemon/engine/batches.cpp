@@ -115,11 +115,11 @@ Batch publish_batch(Queue& queue, BatchId id, std::int64_t rows, bool again) {
   if (twin) {
     discard_batch(queue, batch, "it repeats an earlier batch");
     fail(Fault::refused,
-         "the same {} without a key {} queued {} ago, and would be sent a second time. Nothing was "
+         "a batch with the same {} without a key was queued {} ago, and would be sent a second "
+         "time. Nothing was "
          "queued. If that is what you want, use --again; to make a batch safe to repeat, give each "
          "row a key",
-         counted(batch.unkeyed, "row"), batch.unkeyed == 1 ? "was" : "were",
-         format_duration(queue.now - twin->touched_at));
+         counted(batch.unkeyed, "row"), format_duration(queue.now - twin->touched_at));
   }
   batch.phase = batch.dry_run ? BatchPhase::discarding : BatchPhase::releasing;
   if (batch.dry_run) batch.failure = "it was a dry run";

@@ -1,5 +1,6 @@
 #include "daemon/engine/calls.hpp"
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 
 #include "daemon/policy/key_placement.hpp"
@@ -87,9 +88,19 @@ Call look_up_call(const Job& job, const Request& request, const Target& target, 
       percent_encode(key_as_received(request, job.key, plan.terms).value()), "..", "%2E%2E");
   Request look_up{"GET",
                   boost::replace_all_copy(target.config->verify.value().url, "{{key}}", key)};
-  // An API may answer 404 to a stranger, so ask as whoever sent the request.
+  // An API may answer 404 to a stranger or another tenant, so ask as whoever sent the request.
+  constexpr auto about_the_request =
+      name_list("content-", "if-", "method", "cache-control", "range");
   for (const auto& header : request.headers) {
-    if (names_credential(lowercase(header.name))) look_up.headers.push_back(header);
+    auto lower = lowercase(header.name);
+    if (std::ranges::none_of(about_the_request, [&](auto mark) { return contains(lower, mark); }))
+      look_up.headers.push_back(header);
+  }
+  remove_header(look_up.headers, plan.terms.key_place.name);
+  for (auto pair : split(cut(split_url(request.url).query, '?').second, "&")) {
+    auto field = lowercase(cut(pair, '=').first);
+    if (field == "key" || names_credential(field))
+      look_up.url = join_url(look_up.url, fmt::format("?{}", pair));
   }
   look_up.headers.push_back({"Cache-Control", "no-cache"});
   return planned_call(job, std::move(look_up), target, plan, destination);

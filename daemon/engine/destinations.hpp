@@ -19,6 +19,8 @@ struct SignIn {
   // Counts changes of credential, so that a late 401 is not blamed on a newer one.
   std::uint64_t generation = 0;
   int refusals = 0;  // in a row
+  JobId last_refused_job = 0;
+  bool has_worked = false;
 
   std::string access_token;
   Time token_expires_at;
@@ -40,6 +42,7 @@ struct Destination : DestinationRow {
 
   Lanes lanes;
   Flow flow;
+  std::int64_t body_bytes = 0;  // in flight
   SignIn sign_in;
   Recent recent;
   bool releases_orphans = false;  // an operator has resumed it after `orphans_hold`

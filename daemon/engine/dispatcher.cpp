@@ -54,6 +54,7 @@ void Dispatcher::count_slot(const Flight& flight, int change) {
   slots_.used += change;
   if (!is_proven(flight.ticket.claim)) slots_.used_by_unproven += change;
   body_bytes_ += change * flight.job.body_size;
+  queue_.destinations.at(flight.job.destination).body_bytes += change * flight.job.body_size;
 }
 
 Time Dispatcher::wake_at() const {
@@ -100,9 +101,14 @@ void Dispatcher::dispatch() {
 }
 
 bool Dispatcher::has_room_for(const Job& job) const {
-  // Small bodies are bounded by max_in_flight, and must not wait behind large ones.
-  return body_bytes_ == 0 || job.body_size <= std::int64_t(16 * KiB) ||
-         body_bytes_ + job.body_size <= std::int64_t(queue_.config().limits.bytes_in_flight / 2);
+  // Small bodies are bounded by max_in_flight. One destination gets half of the room for the rest.
+  auto room = std::int64_t(queue_.config().limits.bytes_in_flight / 2);
+  auto fits = [&](std::int64_t used, std::int64_t share) {
+    return used == 0 || used + job.body_size <= share;
+  };
+  return job.body_size <= std::int64_t(16 * KiB) ||
+         (fits(body_bytes_, room) &&
+          fits(queue_.destinations.at(job.destination).body_bytes, room / 2));
 }
 
 void Dispatcher::schedule(Destination& destination) {
@@ -140,7 +146,7 @@ void Dispatcher::set_timer(DestinationId destination, Time time) {
   timers_.emplace(time, destination);
 }
 
-// A probe is likely to fail, so it had best be a job that can be repeated. It is not the job that
+// A probe is likely to fail, so it had best be a job that can be repeated, and not the one that
 // failed last, which could keep the circuit open by a fault of its own.
 JobId Dispatcher::choose_probe(Destination& destination) {
   std::optional<std::tuple<bool, bool, int, JobId>> best;

@@ -1,10 +1,9 @@
-// The half of settlement.hpp that changes memory only.
+#include "daemon/engine/landing.hpp"
 
 #include <algorithm>
 
 #include "daemon/engine/calls.hpp"
 #include "daemon/engine/sentences.hpp"
-#include "daemon/engine/settlement.hpp"
 
 namespace sendq {
 namespace {
@@ -43,7 +42,10 @@ std::string watch_credential(Destination& destination, const Flight& flight, con
   auto& sign_in = destination.sign_in;
   if (flight.credential_generation != sign_in.generation || reply.status == 0) return {};
   if (!verdict.credential_refused) {
-    if (reply.status < 500 && reply.status != 429) sign_in.refusals = 0;
+    if (reply.status >= 500 || reply.status == 429) return {};
+    sign_in.refusals = 0;
+    sign_in.last_refused_job = 0;
+    sign_in.has_worked = true;
     return {};
   }
   bool has_token = !sign_in.access_token.empty();
@@ -51,6 +53,9 @@ std::string watch_credential(Destination& destination, const Flight& flight, con
     sign_in.access_token.clear();
     ++sign_in.generation;
   }
+  // Credentials that have worked may only lack the right to one job's path.
+  if (std::exchange(sign_in.last_refused_job, flight.job.id) == flight.job.id && sign_in.has_worked)
+    return {};
   if (++sign_in.refusals < (has_token ? token_refusals_before_hold : refusals_before_hold))
     return {};
   return has_token ? "it answered 401 to a fresh OAuth2 token"

@@ -23,7 +23,7 @@ struct StoredJob : Job {
 };
 
 // The state that the parts of the engine share, and the one way in which a job changes. Only the
-// store thread touches it, inside a transaction.
+// store thread touches it.
 class Queue {
  public:
   Queue(Store& store, Disk& disk, std::shared_ptr<const Config> config, Config::Use use,

@@ -45,8 +45,9 @@ std::string at_the_gate(Destination& destination, Time now) {
   }
   bool lacks_token =
       destination.config && destination.config->oauth2 && destination.sign_in.access_token.empty();
-  return lacks_token ? fmt::format("{} has no OAuth2 token yet.", name)
-                     : "It is due, and goes when a slot is free.";
+  return lacks_token
+             ? fmt::format("{} has no OAuth2 token yet.", name)
+             : "It is due, and goes when there is room (max_in_flight, limits.bytes_in_flight).";
 }
 
 std::string why_waiting(Queue& queue, const Job& job, Destination& destination) {

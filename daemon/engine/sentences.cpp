@@ -27,8 +27,9 @@ std::string_view meaning(const Reply& reply, const Verdict& verdict) {
 std::string why_not_again(const Job& job, const Plan& plan, Time now) {
   const auto& terms = plan.terms;
   if (job.in_doubt && terms.delivery == Delivery::at_most_once) {
-    return fmt::format("Not sent again. If this API honours {}, submit with --idempotent.",
-                       terms.key_place.name);
+    return fmt::format(
+        "Not sent again. If this API honours {}, submit with --idempotent in future.",
+        terms.key_place.name);
   }
   if (terms.delivery == Delivery::idempotent && job.first_sent_at &&
       !mode_allows_sending(job, terms, std::max(now, job.due_at))) {
@@ -71,10 +72,6 @@ std::string what_it_said(const Reply& reply, const Secrets& secrets) {
   return fmt::format(" It said: {}{}", excerpt, excerpt.ends_with('.') ? "" : ".");
 }
 
-bool retry_needs_force(const Job& job, const Terms& terms, Time now) {
-  return can_be_in_doubt(job, terms) && (job.accepted || !mode_allows_sending(job, terms, now));
-}
-
 std::string next_commands(const Job& job, const Terms& terms, Time now) {
   auto retry = retry_needs_force(job, terms, std::max(now, job.due_at))
                    ? fmt::format("send anyway: sendq dead retry {} --force", job.id)
@@ -87,7 +84,9 @@ std::string advice_for(const Job& job, const Plan& plan, Reason reason, Time now
   std::string why;
   switch (reason) {
     case Reason::rejected:
-      why = "Sending the same request again would not help.";
+      why =
+          "Fix the cause first; a retry can change a header (-H), the URL (--url) or the body "
+          "(-d).";
       break;
     case Reason::attempts_exhausted:
       why = fmt::format("Gave up after {}.", counted(job.attempts_used(), "attempt"));
@@ -106,7 +105,7 @@ std::string advice_for(const Job& job, const Plan& plan, Reason reason, Time now
       why = fmt::format("Not sent again; see sendq response {}.", job.id);
       break;
     case Reason::blocked:
-      why = "Naming a destination in the configuration allows its address.";
+      why = "Only if you trust this address: naming a destination in the configuration allows it.";
       break;
   }
   if (job.in_doubt && reason != Reason::outcome_unknown) why += " It may have been carried out.";

@@ -17,7 +17,5 @@ std::string what_it_said(const Reply& reply, const Secrets& secrets);
 std::string advice_for(const Job& job, const Plan& plan, Reason reason, Time now);
 // The commands that settle a dead job.
 std::string next_commands(const Job& job, const Terms& terms, Time now);
-// Whether `dead retry` of the unchanged request needs --force.
-bool retry_needs_force(const Job& job, const Terms& terms, Time now);
 
 }  // namespace sendq

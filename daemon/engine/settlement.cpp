@@ -53,7 +53,7 @@ void end_look_up(Queue& queue, const Landing& landing) {
   queue.store.history.add(job.id, JobEvent{queue.now, "verify", "", finding});
   queue.effects.log.push_back({Severity::notice, fmt::format("job {}: {}", job.id, finding), job.id,
                                queue.destinations.at(job.destination).name});
-  job.detail += " " + finding;
+  job.detail = landing.was_done ? finding : job.detail + " " + finding;
   if (landing.was_done) job.in_doubt = false;
   job.state = landing.was_done.value_or(false) ? State::succeeded : State::pending;
   auto bar = job.state == State::succeeded ? std::nullopt : bar_to_sending(job, plan, queue.now);

@@ -22,6 +22,10 @@ bool mode_allows_sending(const Job& job, const Terms& terms, Time time) {
          time >= *job.first_sent_at && time < *job.first_sent_at + terms.key_ttl;
 }
 
+bool retry_needs_force(const Job& job, const Terms& terms, Time now) {
+  return can_be_in_doubt(job, terms) && (job.accepted || !mode_allows_sending(job, terms, now));
+}
+
 std::optional<Reason> bar_to_sending(const Job& job, const Plan& plan, Time time) {
   if (!job.forced && !mode_allows_sending(job, plan.terms, time)) return Reason::outcome_unknown;
   if (job.attempts_used() >= plan.max_attempts) return Reason::attempts_exhausted;

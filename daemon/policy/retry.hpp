@@ -28,6 +28,8 @@ Duration backoff_after(int attempts, const Plan& plan, double random);
 bool can_be_in_doubt(const Job& job, const Terms& terms);
 // Whether the job's mode lets it go out at `time`, despite any doubt.
 bool mode_allows_sending(const Job& job, const Terms& terms, Time time);
+// Whether `dead retry` of the unchanged request needs --force.
+bool retry_needs_force(const Job& job, const Terms& terms, Time now);
 // Why the job must not go out at `time`, if it must not. Checked at every dispatch.
 std::optional<Reason> bar_to_sending(const Job& job, const Plan& plan, Time time);
 

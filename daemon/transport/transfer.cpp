@@ -65,8 +65,8 @@ curl_socket_t Transfer::open_socket(curl_sockaddr* address) {
   std::array<char, NI_MAXHOST> text{};
   getnameinfo(&address->addr, address->addrlen, text.data(), text.size(), nullptr, 0,
               NI_NUMERICHOST);
-  if (run_.looks_up) run_.addresses.emplace_back(text.data());
-  if (run_.looks_up || !guard(text.data(), socket_reach())) return CURL_SOCKET_BAD;
+  if (run_.resolves_only) run_.addresses.emplace_back(text.data());
+  if (run_.resolves_only || !guard(text.data(), socket_reach())) return CURL_SOCKET_BAD;
   run_.opened_socket = true;
   int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
   if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
@@ -149,7 +149,7 @@ std::string Transfer::describe(CURLcode result) const {
 }
 
 void Transfer::conclude(CURLcode result) {
-  if (run_.looks_up) return conclude_look_up();
+  if (run_.resolves_only) return conclude_resolving();
   wants_fresh_connection_ = run_.was_stale;
   if (run_.was_stale) return;
   // A final status decides, whatever went wrong after it.
@@ -162,7 +162,7 @@ void Transfer::conclude(CURLcode result) {
   is_over_ = !(result == CURLE_OK && call_->follow_redirects && follow_redirect());
 }
 
-void Transfer::conclude_look_up() {
+void Transfer::conclude_resolving() {
   auto reach = hop_.reach(*call_);
   const auto& addresses = run_.addresses;
   checked_address_ = addresses.empty() ? "" : addresses.front();

@@ -61,12 +61,14 @@ class Transfer {
 
   // A transfer pauses while replies take up their whole budget, unless it is favoured.
   bool is_paused() const { return run_.paused; }
+  std::size_t received() const { return reply_.body.size(); }
   void unpause(bool favoured);
 
  private:
   // What happened in one run of the handle.
   struct Run {
-    bool looks_up = false;  // it only collects the host's addresses, for a check before a proxy
+    bool resolves_only =
+        false;  // it only collects the host's addresses, for a check before a proxy
     bool proxied = false;
     bool opened_socket = false;
     bool left = false;
@@ -84,7 +86,7 @@ class Transfer {
   void set_callbacks();
   void set_route(const std::string& proxy);
   void set_request();
-  void conclude_look_up();
+  void conclude_resolving();
   bool follow_redirect();
   bool guard(const std::string& address, Reach reach);
   Reach socket_reach() const;
@@ -104,7 +106,7 @@ class Transfer {
   Hop hop_;
   int redirects_ = 0;
   bool wants_fresh_connection_ = false;
-  std::optional<std::string> checked_address_;  // empty when the look-up found none
+  std::optional<std::string> checked_address_;  // empty when the name had none
   bool favoured_ = false;
   bool is_over_ = false;
   Run run_;

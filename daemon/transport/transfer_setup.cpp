@@ -10,7 +10,7 @@
 namespace sendq {
 namespace {
 
-constexpr Duration longest_courtesy_look_up = 2s;
+constexpr Duration longest_optional_resolving = 2s;
 
 template <typename Value>
 void set(CURL* easy, CURLoption option, Value value) {
@@ -40,9 +40,9 @@ bool Transfer::prepare() {
   run_.proxied = !proxy.empty();
   // A proxy opens the socket that matters, so the address is checked before it is asked to.
   bool strict = reach == Reach::public_only;
-  run_.looks_up = run_.proxied && reach != Reach::anywhere && !checked_address_ &&
-                  (strict || !commons_.unresolvable_hosts.recalls(
-                                 std::hash<std::string>()(hop_.origin), started_at_));
+  run_.resolves_only = run_.proxied && reach != Reach::anywhere && !checked_address_ &&
+                       (strict || !commons_.unresolvable_hosts.recalls(
+                                      std::hash<std::string>()(hop_.origin), started_at_));
 
   curl_easy_reset(easy_);
   set(easy_, CURLOPT_URL, hop_.url.c_str());
@@ -56,13 +56,13 @@ bool Transfer::prepare() {
   set(easy_, CURLOPT_ERRORBUFFER, error_.data());
   set(easy_, CURLOPT_TIMEOUT_MS, milliseconds(call_->timeout - elapsed()));
   set(easy_, CURLOPT_CONNECTTIMEOUT_MS,
-      milliseconds(run_.looks_up && !strict
-                       ? std::min(call_->connect_timeout, longest_courtesy_look_up)
+      milliseconds(run_.resolves_only && !strict
+                       ? std::min(call_->connect_timeout, longest_optional_resolving)
                        : call_->connect_timeout));
-  set(easy_, CURLOPT_FRESH_CONNECT, long{wants_fresh_connection_ || run_.looks_up});
+  set(easy_, CURLOPT_FRESH_CONNECT, long{wants_fresh_connection_ || run_.resolves_only});
   set(easy_, CURLOPT_TCP_KEEPALIVE, 1L);
   set_callbacks();
-  set_route(run_.looks_up ? "" : proxy);
+  set_route(run_.resolves_only ? "" : proxy);
   set_request();
   return true;
 }

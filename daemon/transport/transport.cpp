@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace sendq {
 namespace {
 
+constexpr Duration favour_slice = 100ms;
 constexpr std::size_t most_spare_handles = 256;
 
 void check(CURLMcode code) {
@@ -106,7 +109,11 @@ void Transport::drive(curl_socket_t socket, int flags) {
     active_.at(easy).transfer.conclude(result);
     advance(easy);
   }
-  if (commons_.reply_bytes > commons_.reply_budget && !favoured_) unpause_.soon();
+  if (commons_.reply_bytes <= commons_.reply_budget) return;
+  if (!favoured_)
+    unpause_.soon();
+  else if (!unpause_.is_waiting())
+    unpause_.after(favour_slice);
 }
 
 void Transport::watch(curl_socket_t socket, int what) {
@@ -128,16 +135,31 @@ void Transport::release_reply_bytes(std::size_t bytes) {
   unstored_bytes_ -= bytes;
 }
 
-// Over the budget, one transfer at a time goes on, so that the budget is sure to come free.
+// Over the budget, one transfer at a time goes on, so that the budget is sure to come free. A slow
+// one gives way to the smallest of the others, which would otherwise time out through no fault.
 void Transport::unpause_transfers() {
-  std::vector<CURL*> paused;
-  for (auto& [easy, active] : active_) {
-    if (active.transfer.is_paused()) paused.push_back(easy);
+  if (favoured_ && std::chrono::steady_clock::now() >= favour_checked_at_ + favour_slice) {
+    auto& transfer = active_.at(favoured_).transfer;
+    favour_checked_at_ = std::chrono::steady_clock::now();
+    if (transfer.received() < std::exchange(favoured_received_, transfer.received()) + MiB) {
+      transfer.unpause(false);
+      favoured_ = nullptr;
+    }
   }
-  for (auto* easy : paused) {
+  std::vector<std::pair<std::size_t, CURL*>> paused;
+  for (auto& [easy, active] : active_) {
+    if (active.transfer.is_paused()) paused.emplace_back(active.transfer.received(), easy);
+  }
+  std::ranges::sort(paused);
+  for (auto [received, easy] : paused) {
     bool is_over = commons_.reply_bytes > commons_.reply_budget;
-    if (is_over && (favoured_ || unstored_bytes_ > commons_.reply_budget / 2)) return;
-    if (is_over) favoured_ = easy;
+    if (is_over && (favoured_ || unstored_bytes_ > commons_.reply_budget / 2))
+      return unpause_.after(favour_slice);
+    if (is_over) {
+      favoured_ = easy;
+      favoured_received_ = received;
+      favour_checked_at_ = std::chrono::steady_clock::now();
+    }
     auto& transfer = active_.at(easy).transfer;
     transfer.unpause(is_over);
     // Delivers what libcurl held back, which can end the transfer.

@@ -47,6 +47,8 @@ class Transport {
   std::unordered_map<CURL*, Active> active_;
   std::vector<CURL*> spare_handles_;
   CURL* favoured_ = nullptr;
+  std::size_t favoured_received_ = 0;
+  Instant favour_checked_at_;
   std::size_t unstored_bytes_ = 0;
 };
 

@@ -205,7 +205,7 @@ Secrets are masked everywhere but in the responses that *response* and
 	Print jobs with their responses, as JSON Lines or with *--format* csv.
 
 *dead* [_FILTER_]
-	Show the dead letters, grouped by cause.
+	Group the dead letters by cause or, with a filter, list those that match.
 
 *dead list* [_FILTER_]
 	List dead letters. Takes *--limit*, as *list* does.
@@ -252,7 +252,8 @@ Secrets are masked everywhere but in the responses that *response* and
 *dead drop* _ID_... | _FILTER_
 	Mark dead jobs as cancelled. Their keys are still remembered.
 
-On a filter, those four ask first, unless given *-y*, *--yes*. *--limit* _N_
+On a filter, those four ask first, unless given *-y*, *--yes*; *dead resolve*
+asks only on a terminal. *--limit* _N_
 acts on at most _N_ jobs, oldest first, and *--dry-run* only counts.
 
 *pause* [_DESTINATION_]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bench.rig import Figures, rig, slow_sink, timed, tool
 from support.certificates import Authority
+from support.console import Console
 from support.nginx import Nginx
 from support.programs import ROOT, TOOLS
 
@@ -146,6 +147,25 @@ def longest_stall_ms(queue, url, work):
     return 1000 * slowest
 
 
+def console_load_ms(queue):
+    """From the start of a reload until the overview shows its destinations."""
+    from support.browser import Browser  # only this needs Selenium
+
+    console, browser = Console(queue), Browser()
+    browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": """
+        new MutationObserver(() => {
+          if (document.querySelector("tbody tr")) window.shownAt ??= performance.now();
+        }).observe(document, {childList: true, subtree: true});"""})
+    browser.open(console.url)
+    times = []
+    for _ in range(5):
+        browser.driver.refresh()
+        times.append(browser.until(lambda: browser.script("return window.shownAt")))
+    browser.driver.quit()
+    console.stop()
+    return statistics.median(times)
+
+
 def large(figures, nginx, options):
     million = 1_000_000
     probe = nginx.url.replace("127.0.0.1", "localhost")
@@ -160,8 +180,7 @@ def large(figures, nginx, options):
         time_commands(figures, queue, "large", [
             "status", "show 5", "list", "list --state succeeded", "list --key job-7", "dead",
             "dead list", "metrics"])
-        figures.add("large: the console's overview routes, ms", 1000 * sum(
-            timed(queue.api, "GET", f"/v1/{route}") for route in ("status", "activity", "dead")))
+        figures.add("large: the console's overview, in Chromium, ms", console_load_ms(queue))
         figures.add("large: drain/s", queue.drain_rate(JOBS, million + JOBS))
         queue.run("pause", nginx.url)
         figures.add("large: peak memory, MB", queue.peak_memory_mb())

@@ -19,6 +19,8 @@ BAD = [
     (A + "auth = { bearer = { file = 'absent.key' } }", "line 3", "absent.key"),
     (A + "auth = { bearer = { env = 'UNSET' } }", "line 3", "UNSET"),
     (A + "rules = [\n{ status = 200 }]", "line 4", "outcome"),
+    (A + "rules = [{ body_contains = 'busy', wait = '1s' }]", "line 3", "2xx"),
+    (A.replace(":1/", ":1/api") + "paths = [{ prefix = '/pay' }]", "line 3", "whole path"),
     (A + "rules = [{ outcome = 'refused' }]", "line 3", "condition"),
     (A + "rules = [{ json = { ok = false }, outcome = 'refused' }]", "line 3", "pointer"),
     (A + "verify = { url = 'a/{{key}}', done = { status = 200 } }", "line 3", "not_done"),

@@ -218,3 +218,11 @@ def test_a_proxy_is_no_way_round_the_guard(idle, serve):
     assert q.ended(q.post(url, "--webhook"))["reason"] == "blocked"
     assert fate(q.ended(q.post(url))) == SUCCEEDED
     assert [request.target for request in proxy.requests] == [url] and not inner.requests
+
+
+def test_one_job_s_401s_do_not_hold_credentials_that_work(idle, serve):
+    server = serve(200, 401)
+    q = start(idle, server.url, "auth = { bearer = { env = 'S' } }", S="secret")
+    q.ended(q.post(server.url))
+    assert q.ended(q.post(server.url, "--max-attempts", 6))["reason"] == "attempts_exhausted"
+    assert not q.destination("api")["hold"]

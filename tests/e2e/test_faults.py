@@ -4,6 +4,7 @@ import gzip
 import shutil
 import sqlite3
 import subprocess
+import threading
 from collections import Counter
 from contextlib import closing
 
@@ -11,7 +12,7 @@ import pytest
 
 from support.nginx import Nginx
 from support.programs import IN_DOUBT, QUICK, SUCCEEDED, TOOLS, fate, outcomes, posts
-from support.server import Gate, reply, reset
+from support.server import Gate, hang, reply, reset
 
 
 @pytest.fixture
@@ -187,3 +188,19 @@ def test_large_replies_arrive_in_bounded_memory(q, serve):
     assert q.drain(timeout=300)["succeeded"] == 160
     assert len(q.sql("SELECT job_id FROM responses WHERE length(body) = ?", 12 << 20)) == 60
     assert q.peak_memory_mb() < 300
+
+
+def test_stalled_large_replies_and_requests_hold_up_no_other_destination(idle, serve):
+    def stall(request):
+        request.connection.sendall(reply(200, bytes(2**21))[:-1])
+        stalled.release()
+        hang(request)
+
+    stalled = threading.Semaphore(0)
+    q = idle.start("limits.bytes_in_flight = '4MiB'")
+    q.batch(posts(serve(stall).url, 2, timeout="10m"))
+    assert stalled.acquire(timeout=60) and stalled.acquire(timeout=60)
+    q.batch(posts(serve(hang).url, 3, timeout="10m", body="x" * 900_000))
+    q.write("large", bytes(500_000))
+    healthy = serve(reply(200, bytes(500_000)))
+    assert len(q.run("submit", healthy.url, "--data-binary", "@large", "--wait").stdout) == 500_000

@@ -27,7 +27,8 @@ def test_another_request_under_a_key_is_a_conflict(q, serve):
     key = ["--idempotency-key", "inv-7"]
     job = q.post(url, *key, "-H", "Authorization: Bearer old", "-H", "traceparent: 1")
     for other in ([url, "-d", "amount=6"], [url + "/b", "-d", "amount=5"],
-                  [url, "-d", "amount=5", "-X", "PUT"], [url, "-d", "amount=5", "-H", "A: b"]):
+                  [url, "-d", "amount=5", "-X", "PUT"],
+                  [url, "-d", "amount=5", "-H", "Author: b"]):
         assert f"job {job}" in q.run("submit", *other, *key, status=3).err
     assert q.post(url + "/", *key, "-H", "Authorization: Bearer new", "-H", "traceparent: 2") == job
     assert q.post(serve().url, *key) != job

@@ -29,9 +29,8 @@ def test_a_seed_gives_one_history():
     assert len({run("simulation", seed, 2).stdout for seed in (7, 7, 7, 8)}) == 2
 
 
-@pytest.mark.unsanitized
 @pytest.mark.parametrize("safeguard, violations", [
-    ("sync", ["was lost", "before its attempt was stored", "a second effect"]),
+    ("sync", ["was lost", "before its attempt was stored", "a second effect", "max_attempts"]),
     ("stored_attempt", ["before its attempt was stored"]), ("key_ttl", ["a second effect"])])
 def test_the_simulation_notices_a_missing_safeguard(safeguard, violations):
     result = run(f"simulation_without_{safeguard}", 1, 100)

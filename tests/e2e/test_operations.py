@@ -269,3 +269,22 @@ def test_a_bulk_retry_gives_a_new_header_to_one_origin_only(q, serve):
     q.batch(posts(serve(401).url, 1) + posts(serve(401).url, 1), "--wait", status=1)
     refused = q.run("dead", "retry", "--all", "--yes", "-H", "Authorization: new", status=2)
     assert "--destination" in refused.err and q.json("status")["jobs"]["dead"] == 2
+
+
+def test_a_look_up_asks_as_the_job_s_own_tenant(idle, serve):
+    server = serve(close, reply(200, {"paid": True}))
+    q = start_verifying(idle, server, "0s")
+    q.ended(q.post(server.url + "/api/orders?api_key=k&x=1", "-H", "X-Tenant: t",
+                   "-H", "X-HTTP-Method-Override: PUT", "--idempotency-key", "r"))
+    asked = server.requests[1]
+    assert asked.target == "/api/by-ref/r?api_key=k" and asked.headers["x-tenant"] == "t"
+    assert not {"content-type", "x-http-method-override"} & set(asked.headers)
+
+
+def test_a_changed_url_does_not_inherit_a_mode_that_its_path_lacks(idle, serve):
+    server = serve(400, 502, 200)
+    q = idle.start(QUICK + "paths = [{ prefix = '/safe', delivery = 'idempotent' }]")
+    job = q.ended(q.post(server.url + "/safe"))["id"]
+    q.run("dead", "retry", job, "--url", server.url + "/other", "--json", "{}")
+    assert fate(q.ended(job)) == IN_DOUBT
+    assert [r.headers["content-type"] for r in server.requests[1:]] == ["application/json"]

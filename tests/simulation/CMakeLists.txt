@@ -4,15 +4,13 @@ target_link_libraries(simulation_main PUBLIC sendq_simulation)
 add_executable(simulation)
 target_link_libraries(simulation PRIVATE simulation_main)
 
-# A mutant replaces one object file, which a unity build does not have.
-if(CMAKE_UNITY_BUILD)
-  return()
-endif()
-
 # simulation_NAME: the simulation with one safeguard taken out of one source, which it must notice.
 function(add_mutant name source from to)
   set(path "${PROJECT_SOURCE_DIR}/${source}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+  # The mutant's object takes the place of the original's, which must hold nothing else.
+  get_filename_component(folder "${path}" DIRECTORY)
+  set_source_files_properties("${path}" DIRECTORY "${folder}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   file(READ "${path}" original)
   string(REPLACE "${from}" "${to}" mutated "${original}")
   if(mutated STREQUAL original)

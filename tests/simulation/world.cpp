@@ -2,6 +2,7 @@
 
 #include "daemon/engine/actions.hpp"
 #include "daemon/engine/batches.hpp"
+#include "daemon/engine/pausing.hpp"
 #include "schema/text.hpp"
 
 namespace sendq {
