@@ -132,8 +132,14 @@ int act_on_filter(Invocation& invocation, Action action, const std::string& chan
   if (asks && totals.done > 0) {
     confirm(action, totals);
     // No more than were agreed to.
+    resource.with("before", totals.last_id + 1);
+    if (arguments.has("force") &&
+        run_pages(api, Resource(resource).flag("dry_run", true), changes, {}).done > totals.done) {
+      fail(Fault::refused,
+           "more jobs match now than were counted, so none was forced; run it again");
+    }
     auto need_force = totals.need_force;
-    totals = run_pages(api, resource.with("before", totals.last_id + 1), changes, totals.done);
+    totals = run_pages(api, resource, changes, totals.done);
     totals.need_force = need_force;
   } else if (!asks && !dry_run) {
     totals = run_pages(api, resource, changes, limit);

@@ -92,7 +92,7 @@ A job's mode and the settings of its key are fixed at its first attempt.
 	Settings for some requests only; the first entry that fits applies. An entry
 	has either *path*, which must be the URL's whole path, or *prefix*; an
 	optional *method*; and any of the settings for each job. Each of those three
-	can be a list.
+	can be a list. Paths start at the host, not at the destination's URL.
 
 *rules* = [ { ... }, ... ]
 	See *RULES*.
@@ -128,7 +128,8 @@ letters, digits, "-", "\_" and ".". Besides the delivery settings, it takes:
 	Settle a doubt by asking. Once *after* (60s) has passed, *url* is fetched. It
 	must hold {{key}} and be under the destination's URL, to which it can be
 	relative. *done* and *not_done* are conditions, as in *RULES*. On the first
-	the job has succeeded; on the second it may be sent again.
+	the job has succeeded; on the second it may be sent again. So the API must
+	file requests under their keys, and show each within *after*.
 
 *auth* = { ... }
 	Credentials, which are added to each attempt and are not stored with the job.
@@ -171,7 +172,7 @@ It also needs an outcome, a wait or a hold:
 
 *outcome* = "succeeded" | "not_sent" | "refused" | "unknown" | "rejected"
 	See *sendq*(1). Without it, a reply that would be rejected is refused, and so
-	is retried.
+	is retried. A rule that can match a 2xx must give one.
 
 *wait* = _DURATION_ | { *header* = "NAME" | *json* = "POINTER", *unit* = "s" | "ms", *default* = _DURATION_ }
 	The least wait before the next attempt: fixed, or read from the reply.

@@ -195,3 +195,17 @@ def test_commands_in_one_pipeline_do_not_wait_for_each_other_with_no_daemon(idle
         {{ sendq status >&2; echo '{{"url":"{NOWHERE}"}}'; }} | sendq batch -"""
     subprocess.run(["bash", "-eo", "pipefail", "-c", script], env=idle.env, check=True, timeout=60)
     assert idle.json("status")["jobs"]["pending"] == 1501
+
+
+def test_force_reaches_no_job_that_died_after_the_count(q, serve):
+    gate = Gate(502)
+    server = serve(gate, 502)
+    late = q.post(server.url)
+    server.wait_for(1)
+    q.ended(q.post(server.url))
+    asking = q.spawn("dead", "retry", "--all", "--force", stdin=subprocess.PIPE)
+    assert asking.stderr.read(22) == "This would retry 1 job"
+    gate.open()
+    q.ended(late)
+    asking.communicate("y\n")
+    assert asking.returncode == 1 and q.json("status")["jobs"]["dead"] == 2
