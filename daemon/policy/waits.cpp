@@ -14,7 +14,7 @@ std::optional<Time> http_date(std::string_view text) {
   // curl_getdate takes almost anything for a date, so ask first for a day name and a clock time.
   if (text.empty() || !is_letter(text[0]) || std::ranges::count(text, ':') != 2) return {};
   auto seconds = curl_getdate(std::string(text).c_str(), nullptr);
-  if (seconds < 0) return std::nullopt;
+  if (seconds < 0 || seconds > never.time_since_epoch() / 1s) return std::nullopt;
   return Time(std::chrono::seconds(seconds));
 }
 

@@ -60,6 +60,7 @@ TEST(Waits, ResetsInEveryForm) {
     EXPECT_EQ(reset_delay(text, now), 90s) << text;
   }
   EXPECT_FALSE(reset_delay("1893455999", now));
+  EXPECT_FALSE(reset_delay("Sun, 06 Nov 1111111111 08:49:37 GMT", now));
 }
 
 TEST(Waits, ADateIsReadOnTheServersClock) {
