@@ -44,6 +44,12 @@ Call planned_call(const Job& job, Request request, const Target& target, const P
   return call;
 }
 
+bool describes_only_its_request(const Header& header) {
+  auto name = lowercase(header.name);
+  return name.starts_with("content-") || name.starts_with("if-") || name == "range" ||
+         name == "cache-control" || name == "x-http-method" || name.ends_with("method-override");
+}
+
 std::string on_fallback(std::string_view url, const DestinationConfig& config) {
   auto parts = split_url(url);
   auto path = parts.path;
@@ -86,16 +92,10 @@ Call look_up_call(const Job& job, const Request& request, const Target& target, 
   // Dots are escaped too, so that a key cannot be read as a step in the path.
   auto key = boost::replace_all_copy(
       percent_encode(key_as_received(request, job.key, plan.terms).value()), "..", "%2E%2E");
-  Request look_up{"GET",
-                  boost::replace_all_copy(target.config->verify.value().url, "{{key}}", key)};
   // An API may answer 404 to a stranger or another tenant, so ask as whoever sent the request.
-  constexpr auto about_the_request =
-      name_list("content-", "if-", "method", "cache-control", "range");
-  for (const auto& header : request.headers) {
-    auto lower = lowercase(header.name);
-    if (std::ranges::none_of(about_the_request, [&](auto mark) { return contains(lower, mark); }))
-      look_up.headers.push_back(header);
-  }
+  Request look_up{"GET", boost::replace_all_copy(target.config->verify.value().url, "{{key}}", key),
+                  request.headers};
+  std::erase_if(look_up.headers, describes_only_its_request);
   remove_header(look_up.headers, plan.terms.key_place.name);
   for (auto pair : split(cut(split_url(request.url).query, '?').second, "&")) {
     auto field = lowercase(cut(pair, '=').first);

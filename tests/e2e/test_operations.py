@@ -275,9 +275,11 @@ def test_a_look_up_asks_as_the_job_s_own_tenant(idle, serve):
     server = serve(close, reply(200, {"paid": True}))
     q = start_verifying(idle, server, "0s")
     q.ended(q.post(server.url + "/api/orders?api_key=k&x=1", "-H", "X-Tenant: t",
+                   "-H", "X-Orange-Account: o",
                    "-H", "X-HTTP-Method-Override: PUT", "--idempotency-key", "r"))
     asked = server.requests[1]
     assert asked.target == "/api/by-ref/r?api_key=k" and asked.headers["x-tenant"] == "t"
+    assert asked.headers["x-orange-account"] == "o"
     assert not {"content-type", "x-http-method-override"} & set(asked.headers)
 
 
